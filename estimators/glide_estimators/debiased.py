@@ -1,0 +1,127 @@
+"""Predict-then-debias (Kluger et al. 2025): the rectified mean with a bootstrap interval.
+
+``rng`` is a seed or a generator. ``power_tuning=False`` fixes λ at 1.
+"""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from . import designs
+from .inputs import Values, finite, proxy_columns
+from .moments import Moments, StratifiedUnits, Units
+from .rectifier import PROXIES, combine, tune, untuned, variance_of
+from .resampling import resampled_means
+from .results import BootstrapEstimate
+
+Seed: TypeAlias = np.random.Generator | int | None
+
+
+class BootstrapOptions(TypedDict, total=False):
+    n_bootstrap: int
+    """The number of resamples; 2,000 by default."""
+    power_tuning: bool
+
+
+def ptd(
+    y_true: Values,
+    y_proxy: Values,
+    *,
+    counts: Values | None = None,
+    rng: Seed = None,
+    **options: Unpack[BootstrapOptions],
+) -> BootstrapEstimate:
+    """For labels drawn uniformly."""
+    return _debiased(designs.uniform(y_true, [finite("y_proxy", y_proxy)], counts), rng, **options)
+
+
+def multi_ptd(
+    y_true: Values,
+    y_proxies: Values,
+    *,
+    counts: Values | None = None,
+    rng: Seed = None,
+    **options: Unpack[BootstrapOptions],
+) -> BootstrapEstimate:
+    """For several proxies, of shape (..., rows, proxies)."""
+    return _debiased(designs.uniform(y_true, proxy_columns(y_proxies), counts), rng, **options)
+
+
+def weighted_ptd(
+    y_true: Values,
+    y_proxy: Values,
+    pi: Values,
+    *,
+    counts: Values | None = None,
+    rng: Seed = None,
+    **options: Unpack[BootstrapOptions],
+) -> BootstrapEstimate:
+    """For labels drawn with probabilities ``pi``. The weighted means are normalised."""
+    sample = designs.weighted(y_true, [finite("y_proxy", y_proxy)], pi, counts)
+    return _debiased(sample, rng, **options)
+
+
+def stratified_ptd(
+    y_true: Values,
+    y_proxy: Values,
+    groups: Values,
+    *,
+    counts: Values | None = None,
+    rng: Seed = None,
+    **options: Unpack[BootstrapOptions],
+) -> BootstrapEstimate:
+    """For labels drawn within strata. Each stratum is resampled and tuned on its own."""
+    sample = designs.stratified(y_true, [finite("y_proxy", y_proxy)], groups, counts)
+    return _debiased(sample, rng, **options)
+
+
+def clustered_ptd(
+    y_true: Values,
+    y_proxy: Values,
+    clusters: Values,
+    *,
+    counts: Values | None = None,
+    rng: Seed = None,
+    **options: Unpack[BootstrapOptions],
+) -> BootstrapEstimate:
+    """For the mean per row when clusters are labelled whole. Clusters are resampled."""
+    sample = designs.clustered(y_true, [finite("y_proxy", y_proxy)], clusters, counts)
+    return _debiased(sample, rng, **options)
+
+
+def _debiased(
+    sample: designs.Sample, seed: Seed, n_bootstrap: int = 2000, power_tuning: bool = True
+) -> BootstrapEstimate:
+    if n_bootstrap < 2:
+        raise ValueError(f"n_bootstrap must be at least 2, not {n_bootstrap}. 2,000 is usual.")
+    rng = np.random.default_rng(seed)
+    draws: Any = 0.0
+    pool_variance: Any = 0.0
+    for share, labeled, pool in _strata(sample):
+        means = resampled_means(labeled, n_bootstrap, rng)
+        spread = Units(means).moments()
+        noise = pool.covariance / pool.size
+        gap = Moments(n_bootstrap, pool.mean, spread.covariance[PROXIES, PROXIES] + noise)
+        lam = tune(gap, spread.covariance[PROXIES, 0]) if power_tuning else untuned(spread)
+        means[PROXIES] -= pool.mean[..., None]
+        draws += share[..., None] * (means[0] - combine(lam[..., None], means[PROXIES]))
+        pool_variance += share**2 * variance_of(lam, noise)
+    # The unlabelled means are drawn from their normal approximation, all strata at once.
+    draws += np.sqrt(abs(pool_variance))[..., None] * rng.standard_normal(draws.shape)
+    draws.sort()
+    summary = Units(draws[None]).moments()
+    return BootstrapEstimate(summary.mean[0], abs(summary.covariance[0, 0]) ** 0.5, draws)
+
+
+def _strata(sample: designs.Sample) -> Iterator[tuple[Any, Units, Moments]]:
+    """Each stratum's share of rows, its labelled units and its unlabelled moments."""
+    assert sample.unlabeled is not None
+    pool = sample.unlabeled.moments()
+    if not isinstance(sample.labeled, StratifiedUnits):
+        yield np.ones(()), sample.labeled, pool
+        return
+    assert sample.shares is not None
+    for code, share in enumerate(np.moveaxis(sample.shares, -1, 0)):
+        if share.any():
+            yield share, sample.labeled.stratum(code), Moments(*(part[..., code] for part in pool))

@@ -1,0 +1,117 @@
+"""Labelling designs. Each sorts rows into labelled and unlabelled sampling units."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .inputs import Array, Values, aligned, categories, numbers, probabilities, refuse
+from .moments import Partition, StratifiedUnits, Units, select
+
+
+class Sample(NamedTuple):
+    """Labelled units hold Y and then the proxies; unlabelled ones hold the proxies alone."""
+
+    labeled: Units | StratifiedUnits
+    unlabeled: Units | StratifiedUnits | None
+    shares: Array | None = None
+    degrees_of_freedom: Any = None
+
+
+def uniform(y_true: Values, proxies: list[Array], counts: Values | None) -> Sample:
+    (y, *proxies), counts = read_rows(y_true, proxies, counts)
+    return Sample(*_split([y, *proxies], proxies, counts))
+
+
+def weighted(y_true: Values, proxies: list[Array], pi: Values, counts: Values | None) -> Sample:
+    """Each row was labelled with probability π.
+
+    Weights 1/π make the labelled rows stand for all rows. Weights (1 − π)/π make their proxies
+    stand for those of the unlabelled rows, and stay finite where π is 1.
+    """
+    (y, *proxies, pi), counts = read_rows(y_true, proxies, counts, pi=probabilities("pi", pi))
+    labeled, unlabeled = _split([y, *proxies, pi], proxies, counts)
+    inverse = 1 / labeled.values[-1]
+    weights = np.array([inverse] + [inverse - 1] * len(proxies))
+    return Sample(Units(labeled.values[:-1], labeled.counts, weights), unlabeled)
+
+
+def stratified(
+    y_true: Values, proxies: list[Array], groups: Values, counts: Values | None
+) -> Sample:
+    strata = categories("groups", groups)
+    (y, *proxies, codes), counts = read_rows(y_true, proxies, counts, groups=strata.codes)
+    rows = Partition(codes, len(strata.names), counts).total()
+
+    def within_strata(mask: Array, columns: list[Array], kind: str) -> StratifiedUnits:
+        chosen = select(mask, [*columns, codes.astype(float)], counts)
+        partition = Partition(chosen.values[-1].astype(np.intp), len(strata.names), chosen.counts)
+        units = StratifiedUnits(chosen.values[:-1], partition)
+        if np.count_nonzero(short := (units.size < 2) & (rows > 0)):
+            raise ValueError(
+                f"Stratum {strata.names[np.nonzero(short)[-1][0]]!r} has "
+                f"{units.size[short][0]:.0f} {kind} rows, and a variance needs at least 2. "
+                "Merge it with another stratum, or add such rows."
+            )
+        return units
+
+    missing = np.isnan(y)
+    labeled = within_strata(~missing, [y, *proxies], "labelled")
+    unlabeled = within_strata(missing, proxies, "unlabelled") if proxies else None
+    return Sample(labeled, unlabeled, shares=rows / rows.sum(axis=-1, keepdims=True))
+
+
+def clustered(
+    y_true: Values, proxies: list[Array], clusters: Values, counts: Values | None
+) -> Sample:
+    """Clusters are the units, weighted by size so that the estimand is the mean per row."""
+    named = categories("clusters", clusters)
+    (y, *proxies, codes), counts = read_rows(y_true, proxies, counts, clusters=named.codes)
+    partition = Partition(codes, len(named.names), counts)
+    rows = select(~np.isnan(y), [y, codes.astype(float)], counts)
+    labeled_part = Partition(rows.values[1].astype(np.intp), partition.parts, rows.counts)
+    sizes, labels = partition.total().astype(float), labeled_part.total()
+    if np.count_nonzero(partial := (labels > 0) & (labels < sizes)):
+        raise ValueError(
+            f"Cluster {named.names[np.nonzero(partial)[-1][0]]!r} is partly labelled "
+            f"({labels[partial][0]:.0f} of {sizes[partial][0]:.0f} rows). "
+            "Label every row of a cluster or none."
+        )
+
+    def means(mask: Array, totals: list[Array], kind: str) -> Units:
+        chosen = at_least_two(select(mask, [*totals, sizes], None), f"{kind} clusters")
+        return Units(chosen.values[:-1] / chosen.values[-1], chosen.counts, chosen.values[-1:])
+
+    totals = [partition.total(proxy) for proxy in proxies]
+    labeled = means(labels > 0, [labeled_part.total(rows.values[0]), *totals], "labelled")
+    unlabeled = means(labels < sizes, totals, "unlabelled") if proxies else None
+    return Sample(labeled, unlabeled, degrees_of_freedom=labeled.size - 1)
+
+
+def read_rows(
+    y_true: Values, proxies: list[Array], counts: Values | None, **others: Array
+) -> tuple[Sequence[Array], Array | None]:
+    y = numbers("y_true", y_true)
+    refuse("y_true", np.isinf(y), "is infinite", "Mark an unlabelled row with NaN.")
+    name = "y_proxy" if len(proxies) == 1 else "y_proxies"
+    return aligned([("y_true", y), *[(name, f) for f in proxies], *others.items()], counts)
+
+
+def _split(
+    columns: list[Array], proxies: list[Array], counts: Array | None
+) -> tuple[Units, Units | None]:
+    missing = np.isnan(columns[0])
+    labeled = at_least_two(select(~missing, columns, counts), "labelled rows")
+    if not proxies:
+        return labeled, None
+    return labeled, at_least_two(select(missing, proxies, counts), "unlabelled rows")
+
+
+def at_least_two(units: Units, kind: str) -> Units:
+    size = units.size
+    if (fewest := size if isinstance(size, int) else size.min()) < 2:
+        raise ValueError(
+            f"The data have {fewest:.0f} {kind}, and a variance needs at least 2. "
+            "y_true must be a number where a row is labelled, and NaN where it is not."
+        )
+    return units

@@ -1,0 +1,79 @@
+"""What the fixed-time estimators return. Fields are floats for one dataset, arrays for a batch."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtr, ndtri, stdtrit
+
+from .inputs import Array, miscoverage
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An estimate whose error is normal, or Student-t if it has degrees of freedom."""
+
+    estimate: Any
+    standard_error: Any
+    degrees_of_freedom: Any = None
+    lam: Any = None
+    """The weight λ on the proxy: one per stratum or proxy where there are several."""
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        upper_tail = 1 - miscoverage(confidence_level) / 2
+        if self.degrees_of_freedom is None:
+            margin = ndtri(upper_tail) * self.standard_error
+        else:
+            margin = stdtrit(self.degrees_of_freedom, upper_tail) * self.standard_error
+        return self.estimate - margin, self.estimate + margin
+
+
+@dataclass(frozen=True)
+class BootstrapEstimate:
+    """The mean and spread of the sorted bootstrap ``draws``; intervals are their percentiles."""
+
+    estimate: Any
+    standard_error: Any
+    draws: Array = field(repr=False)
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        tail = miscoverage(confidence_level) / 2
+        return self._percentile(tail), self._percentile(1 - tail)
+
+    def _percentile(self, share: float) -> Any:
+        # np.quantile would partition the sorted draws again at every level.
+        below, fraction = divmod(share * (self.draws.shape[-1] - 1), 1)
+        low, high = self.draws[..., int(below)], self.draws[..., int(below) + 1]
+        return low + fraction * (high - low)
+
+
+@dataclass(frozen=True)
+class QuantileEstimate:
+    """A sample quantile. Its interval runs between two order statistics and never undercovers."""
+
+    quantile: float
+    ordered: Array = field(repr=False)
+    ranks: Array = field(repr=False)
+    """How many rows lie at or before each ordered value."""
+
+    @property
+    def estimate(self) -> Any:
+        return self._ranked(np.ceil(np.round(self.quantile * self.ranks[..., -1], 9)))
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        tail, sizes = miscoverage(confidence_level) / 2, self.ranks[..., -1]
+        low, high = np.empty(sizes.shape), np.empty(sizes.shape)
+        for n in np.unique(sizes).astype(int):
+            cdf = partial(lambda n, k: bdtr(k, n, self.quantile), n)
+            low[sizes == n] = bisect_right(range(n + 1), tail, key=cdf)
+            high[sizes == n] = bisect_left(range(n + 1), 1 - tail, key=cdf) + 1
+        return (
+            np.where(low < 1, -np.inf, self._ranked(low))[()],
+            np.where(high > sizes, np.inf, self._ranked(high))[()],
+        )
+
+    def _ranked(self, rank: Array) -> Any:
+        position = np.argmax(self.ranks >= rank[..., None], axis=-1, keepdims=True)
+        return np.take_along_axis(self.ordered, position, axis=-1)[..., 0][()]
