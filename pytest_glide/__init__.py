@@ -1,0 +1,56 @@
+"""Tells you whether a confidence-interval method is correct.
+
+pytest imports this in every session, so whatever needs NumPy is loaded on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+from .registry import Estimator, register
+
+_LAZY = {
+    "Active": "scenarios.binary",
+    "Baselines": "scenarios.base",
+    "Binary": "scenarios.binary",
+    "Cell": "cells",
+    "CheckResult": "plugin.checks",
+    "Clustered": "scenarios.binary",
+    "CoverageCheck": "plugin.checks",
+    "Custom": "scenarios.custom",
+    "Empirical": "scenarios.empirical",
+    "EssAtLeast": "plugin.checks",
+    "Gaussian": "scenarios.gaussian",
+    "MultiProxy": "scenarios.binary",
+    "Scenario": "scenarios.base",
+    "Stratified": "scenarios.binary",
+    "Stream": "scenarios.stream",
+    "dataset": "notebook",
+    "evaluate": "notebook",
+    "load_results": "reports.folder",
+    "write_reports": "reports.folder",
+}
+
+if TYPE_CHECKING:
+    from .cells import Cell
+    from .notebook import dataset, evaluate
+    from .plugin.checks import CheckResult, CoverageCheck, EssAtLeast
+    from .reports.folder import load_results, write_reports
+    from .scenarios.base import Baselines, Scenario
+    from .scenarios.binary import Active, Binary, Clustered, MultiProxy, Stratified
+    from .scenarios.custom import Custom
+    from .scenarios.empirical import Empirical
+    from .scenarios.gaussian import Gaussian
+    from .scenarios.stream import Stream
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = ["Active", "Baselines", "Binary", "Cell", "CheckResult", "Clustered", "CoverageCheck", "Custom", "Empirical", "EssAtLeast", "Estimator", "Gaussian", "InputError", "MultiProxy", "Scenario", "Stratified", "Stream", "dataset", "evaluate", "load_results", "register", "write_reports"]

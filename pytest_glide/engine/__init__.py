@@ -1,0 +1,1 @@
+"""Seeded datasets, and calling an estimator on them."""

@@ -1,0 +1,93 @@
+"""Keeps an estimator's side effects away from other checks and from the log."""
+
+import io
+import logging
+import random
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+
+class Noise(io.TextIOBase):
+    """Counts what is printed, warned and logged, and keeps the first of each."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._times: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def write(self, text: str) -> int:
+        if text.strip():
+            self._heard("printed", text)
+        return len(text)
+
+    def warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        self._heard("warned", f"{category.__name__}: {message}")
+
+    def log(self, record: logging.LogRecord) -> bool:
+        self._heard("logged", str(record.msg))
+        return False
+
+    def summary(self) -> str:
+        return " ".join(
+            f"It {verb} {times:,} times, first: {self._first[verb]!r}."
+            for verb, times in self._times.items()
+        )
+
+    def _heard(self, verb: str, text: str) -> None:
+        self._times[verb] += 1
+        self._first.setdefault(verb, text.strip()[:200])
+
+
+def seed_global_generators(seed: int) -> None:
+    np.random.seed(seed)
+    random.seed(seed)
+
+
+@contextmanager
+def global_generators_restored() -> Iterator[None]:
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
+
+
+@contextmanager
+def reproducible() -> Iterator[None]:
+    """Threads slow xdist workers down, and their number changes the last bits of a product."""
+    with (
+        global_generators_restored(),
+        np.errstate(divide="warn", over="warn", invalid="warn", under="ignore"),
+        _thread_pools(len(sys.modules)).limit(limits=1),
+    ):
+        yield
+
+
+@contextmanager
+def silenced() -> Iterator[Noise]:
+    """A warning is never an error here, so ``-W error`` cannot change a verdict."""
+    noise, handlers = Noise(), logging.root.handlers
+    with warnings.catch_warnings(action="always"), redirect_stdout(noise), redirect_stderr(noise):
+        warnings.showwarning = noise.warn
+        logging.root.handlers = [counter := logging.Handler()]
+        counter.addFilter(noise.log)
+        try:
+            yield noise
+        finally:
+            logging.root.handlers = handlers
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the libraries is slow, and only an import can add one."""
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""What is measured in a cell, in memory that does not grow with the replications."""

@@ -1,0 +1,57 @@
+"""The pytest layer. This module is loaded in every session, so it imports nothing heavy."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+from .. import registry
+from .collector import Collector
+from .options import CONFIG, add_options, read_config
+from .sender import Sender
+
+if TYPE_CHECKING:
+    from .checks import CoverageCheck, EssAtLeast
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    early_config.add_cleanup(registry.begin_session())
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "coverage(scenario=, levels=, estimators=, **fields): make one test for each registered "
+        "estimator and grid point. Other keywords are fields of the scenario to sweep.",
+    )
+    config.stash[CONFIG] = read_config(config)
+    config.pluginmanager.register(Sender(), "glide-sender")
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Collector(config), "glide-collector")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if metafunc.definition.get_closest_marker("coverage"):
+        from .marker import parametrize
+
+        parametrize(metafunc)
+
+
+@pytest.fixture
+def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
+    """Fail the test unless an estimator's intervals hold the truth as often as they claim."""
+    from .checks import CoverageCheck
+
+    return CoverageCheck(request.node)
+
+
+@pytest.fixture
+def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
+    """Fail the test unless an estimator is valid and worth at least so many labels."""
+    from .checks import EssAtLeast
+
+    return EssAtLeast(request.node)

@@ -1,0 +1,158 @@
+"""The two fixtures."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os.path import relpath
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import pytest
+
+from ..cells import Cell, explain
+from ..engine.replay import replay
+
+from ..registry import Estimator, EstimatorLike, Expect, resolve
+from ..reports.run import Run, provenance
+from ..scenarios.base import Scenario
+from ..scenarios.sweep import scenarios_in
+from ..settings import Options
+from ..study import EssGoal, Study
+from .marker import Marker, refusals
+from .options import CONFIG
+from .sender import OUTBOX, Outbox
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__tracebackhide__ = True
+
+MOST_EXPLAINED = 3
+JUNIT_FIGURES = ("verdict", "replications", "coverage", "width_mean", "ess")
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    cells: list[Cell]
+    """The estimator's own cells: one for each scenario and level."""
+    comparisons: list[Cell]
+    """The cells of True only, Proxy only and any other baseline."""
+    _run: Run
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        from ..reports.tables import as_frame
+
+        return as_frame(self._run)
+
+
+class _Check:
+    def __init__(self, item: pytest.Item) -> None:
+        self._item = item
+        self._config = item.config.stash[CONFIG]
+        self._outbox = item.stash.setdefault(OUTBOX, Outbox())
+
+    def _check(
+        self,
+        estimator: Estimator,
+        scenario: Scenario | Iterable[Scenario] | None,
+        options: Options,
+        goal: EssGoal | None,
+    ) -> CheckResult:
+        marker = Marker.of(self._item)
+        settings = self._config.settings.changed({"levels": marker.keywords.get("levels")})
+        settings = settings.changed(options)
+        if scenario is None:
+            filled = getattr(getattr(self._item, "callspec", None), "params", {}).get("scenario")
+            scenario = filled if isinstance(filled, Scenario) else [p.scenario for p in marker.points(estimator)]
+        studies = [Study(estimator, point, settings, goal) for point in scenarios_in(scenario)]
+        self._outbox.open_checks += 1
+        results = [self._run(study) for study in studies]
+        self._outbox.open_checks -= 1
+
+        if failed := [cells for cells in results if not all(cell.ok for cell in cells)]:
+            messages = [explain(cells) for cells in failed[:MOST_EXPLAINED]]
+            if more := [cells[0].scenario for cells in failed[MOST_EXPLAINED:]]:
+                messages.append(f"It fails in {len(more)} more scenarios, which the report lists.")
+            raise pytest.fail.Exception("\n\n".join(messages), pytrace=False)
+        run = Run([cell for cells in results for cell in cells], provenance(self._config.profile, settings))
+        return CheckResult(run.tested, [cell for cell in run.cells if cell.role != "tested"], run)
+
+    def _run(self, study: Study) -> list[Cell]:
+        config, outbox = self._config, self._outbox
+        number, outbox.studies = outbox.studies, outbox.studies + 1
+        if config.replay and config.replay[0] == number:
+            pytest.skip(replay(study.caller, config.replay[1], study.settings.levels))
+        cells = []
+        for cell in study.run(config.terminal):
+            cell = replace(cell, test=self._item.nodeid, study=number)
+            if config.baseline:
+                cell = config.baseline.compare(cell, outbox.cells, study.settings.rule.false_failure)
+            if not cell.ok:
+                which = f"--glide-replay={f'{number}:' if number else ''}{cell.first_bad}"
+                again = self._command(which) if cell.first_bad >= 0 else ""
+                compare = [f"--glide-compare={self._path(config.compare)}"] if cell.change == "worse" else []
+                cell = replace(cell, reproduce=self._command(*compare), replay=again)
+            cells.append(cell)
+            if cell.role == "tested":
+                prefix = f"glide.{number}.{cell.level:g}"
+                self._item.user_properties += [
+                    (f"{prefix}.{name}", str(getattr(cell, name))) for name in JUNIT_FIGURES
+                ]
+        outbox.cells += cells
+        return cells
+
+    def _command(self, *extra: str) -> str:
+        item, config = self._item, self._config
+        test = f"{self._path(item.path)}::{item.nodeid.partition('::')[2]}"
+        usual = config.profile == "ci" == item.config.getini("glide_profile")
+        profile = [] if usual else [f"--glide-profile={config.profile}"]
+        return shlex.join(["pytest", test, f"--glide-seed={config.settings.seed}", *profile, *extra])
+
+    def _path(self, path: Path | None) -> str:
+        return relpath(path or "", self._item.config.invocation_params.dir)
+
+
+class CoverageCheck(_Check):
+    """The type of the ``coverage_check`` fixture."""
+
+    def __call__(
+        self,
+        estimator: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        expect: Expect | None = None,
+        vectorized: bool | None = None,
+        allow_errors: float | None = None,
+        **options: Unpack[Options],
+    ) -> CheckResult:
+        """With no scenario, it runs the marker's grid, or else the default sweep."""
+        with refusals():
+            chosen = resolve(estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+            return self._check(chosen, scenario, options, None)
+
+
+class EssAtLeast(_Check):
+    """The type of the ``ess_at_least`` fixture."""
+
+    def __call__(
+        self,
+        estimator: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        labels: float | None = None,
+        ratio: float | None = None,
+        baseline: EstimatorLike | None = None,
+        step: int | None = None,
+        vectorized: bool | None = None,
+        allow_errors: float | None = None,
+        **options: Unpack[Options],
+    ) -> CheckResult:
+        """The least ESS is ``labels``, or ``ratio`` times the label count.
+
+        A stream is compared at ``step``, by default its last.
+        """
+        with refusals():
+            chosen = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
+            goal = EssGoal(labels, ratio, None if baseline is None else resolve(baseline), step)
+            return self._check(chosen, scenario, options, goal)

@@ -1,0 +1,132 @@
+"""Command-line options and their ini twins."""
+
+import json
+import os
+import re
+import secrets
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import pytest
+
+from ..errors import InputError, one_of
+from ..settings import PROFILES, Settings
+
+if TYPE_CHECKING:
+    from ..criteria.regression import StoredRun
+    from ..reports.run import Run
+
+OPTIONS = {
+    "profile": ("NAME", "ci", "ci (the default), nightly or published"),
+    "seed": ("N|random", "0", "the seed of every dataset (default: 0)"),
+    "report": ("DIR", "glide-report", "where reports go (default: glide-report; empty for none)"),
+    "compare": ("FILE", "", "fail the tests that are worse than in this results.json"),
+    "replay": ("[STUDY:]N", "", "run replication N alone, so that --pdb stops in the estimator"),
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    profile: str
+    settings: Settings
+    report: Path | None
+    compare: Path | None
+    stored: "Run | None"
+    """The run to compare with. Only the controller reads its file."""
+    stored_cells: str
+    replay: tuple[int, int] | None
+    terminal: TextIO | None
+
+    @cached_property
+    def baseline(self) -> "StoredRun | None":
+        from ..criteria.regression import StoredRun
+        from ..reports.stored import decode_cells
+
+        return StoredRun(decode_cells(json.loads(self.stored_cells))) if self.compare else None
+
+    @property
+    def for_workers(self) -> dict[str, str]:
+        return {"seed": str(self.settings.seed), "stored_cells": self.stored_cells}
+
+
+CONFIG = pytest.StashKey[Config]()
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("glide", "coverage of confidence intervals")
+    for name, (metavar, default, text) in OPTIONS.items():
+        group.addoption(f"--glide-{name}", metavar=metavar, help=text)
+        parser.addini(f"glide_{name}", text, default=default)
+
+
+def read_config(config: pytest.Config) -> Config:
+    try:
+        return _read(config, getattr(config, "workerinput", {}).get("glide"))
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def require_writable(folder: Path) -> None:
+    """Try the nearest folder that exists, so that nothing is created."""
+    nearest = next(path for path in [folder, *folder.parents] if os.path.lexists(path))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write reports to {folder}: {error.strerror}. Choose another --glide-report."
+        ) from None
+
+
+def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Config:
+    def value(name: str) -> str:
+        given = config.getoption(f"glide_{name}")
+        return str(config.getini(f"glide_{name}") if given is None else given).strip()
+
+    def path(name: str) -> Path | None:
+        from_ini = config.getoption(f"glide_{name}") is None
+        base = config.rootpath if from_ini else config.invocation_params.dir
+        return base / Path(value(name)).expanduser() if value(name) else None
+
+    one_of("--glide-profile", value("profile"), PROFILES)
+    seed = from_controller["seed"] if from_controller else value("seed")
+    if not re.fullmatch("random|[0-9]{1,38}", seed):
+        raise InputError(f"--glide-seed must be a whole number from 0 up, or random, not {seed!r}.")
+    replay = re.fullmatch("(?:([0-9]{1,8}):)?([0-9]{1,8})", value("replay"))
+    if value("replay") and not replay:
+        raise InputError(
+            f"--glide-replay must be a replication's number, not {value('replay')!r}. "
+            "A failure prints the command to use."
+        )
+    report, compare = (None, None) if replay else (path("report"), path("compare"))
+    stored, stored_cells = None, from_controller["stored_cells"] if from_controller else ""
+    if not from_controller:
+        if report and value("report") != OPTIONS["report"][1]:
+            require_writable(report)
+        if compare:
+            from ..reports.stored import encode_cells, read_run
+
+            stored = read_run(compare)
+            stored_cells = json.dumps(encode_cells(stored.tested))
+    number = secrets.randbelow(2**32) if seed == "random" else int(seed)
+    return Config(
+        profile=value("profile"),
+        settings=replace(PROFILES[value("profile")], seed=number),
+        report=report,
+        compare=compare,
+        stored=stored,
+        stored_cells=stored_cells,
+        replay=(int(replay[1] or 0), int(replay[2])) if replay else None,
+        terminal=_terminal(config),
+    )
+
+
+def _terminal(config: pytest.Config) -> Any:
+    """A handle on the terminal that pytest's capture will not redirect. Local workers share it."""
+    if not os.isatty(2) or os.environ.get("TERM") == "dumb":
+        return None
+    terminal = os.fdopen(os.dup(2), "w", errors="replace")
+    config.add_cleanup(terminal.close)
+    return terminal

@@ -1,0 +1,74 @@
+"""The side that runs tests. Results leave it only as JSON on test reports."""
+
+import json
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ..registry import registered
+
+if TYPE_CHECKING:
+    from ..cells import Cell
+
+FIXTURES = {"coverage_check", "ess_at_least"}
+
+
+@dataclass
+class Outbox:
+    """What one test has measured."""
+
+    cells: "list[Cell]" = field(default_factory=list)
+    sent: int = 0
+    studies: int = 0
+    open_checks: int = 0
+    """Above zero if a check was cut short."""
+
+
+OUTBOX = pytest.StashKey[Outbox]()
+ASKED_FOR_ALL = pytest.StashKey[dict[str, set[str]]]()
+"""For each test that checks every estimator, those that were registered when it was collected."""
+
+
+class Sender:
+    def __init__(self) -> None:
+        self._selected: list[str] = []
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._selected = [
+            item.nodeid for item in session.items if FIXTURES & set(getattr(item, "fixturenames", ()))
+        ]
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if OUTBOX in item.stash:
+            del item.stash[OUTBOX]
+        known = item.config.stash.get(ASKED_FOR_ALL, {}).get(item.nodeid.partition("[")[0])
+        if known is not None and (late := sorted(registered.keys() - known)):
+            pytest.fail(
+                f"This test is for every estimator, but it was collected before {', '.join(late)} "
+                "had been registered. Register in the top conftest.py, or name the estimators to "
+                "check with estimators=[...].",
+                pytrace=False,
+            )
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        message: dict[str, Any] = {}
+        if self._selected:
+            # The controller sees only test ids, and must know which of them owe it results.
+            message["selected"], self._selected = self._selected, []
+        if (outbox := item.stash.get(OUTBOX, None)) is not None:
+            from ..reports.stored import encode_cells
+
+            message["cells"] = encode_cells(outbox.cells[outbox.sent :])
+            message["cut_short"] = outbox.open_checks > 0
+            outbox.sent = len(outbox.cells)
+            if report.when == "teardown":
+                del item.stash[OUTBOX]
+        if message:
+            vars(report)["glide"] = json.dumps(message)
+        return report

@@ -1,0 +1,36 @@
+"""A status line for slow checks, on the line below the terminal's cursor."""
+
+import shutil
+from time import monotonic
+from typing import TextIO
+
+QUIET_SECONDS = 3.0
+REFRESH_SECONDS = 0.25
+
+
+class Progress:
+    def __init__(self, terminal: TextIO | None, subject: str) -> None:
+        self._terminal = terminal
+        self._subject = "".join(filter(str.isprintable, subject))
+        self._started = monotonic()
+        self._due = self._started + QUIET_SECONDS
+        self._shown = False
+
+    def tick(self, done: int, goal: int) -> float:
+        """Show progress if it is time to. Returns the seconds since the start."""
+        now = monotonic()
+        if now >= self._due:
+            self._due, self._shown = now + REFRESH_SECONDS, True
+            self._show(f"{done:,} of {goal:,} replications, {now - self._started:.0f} s: {self._subject}")
+        return now - self._started
+
+    def close(self) -> None:
+        if self._shown:
+            self._show("")
+
+    def _show(self, text: str) -> None:
+        if self._terminal is not None:
+            # Step down, save the column, rewrite that line, and return to pytest's own line.
+            line = text[: shutil.get_terminal_size().columns - 1]
+            self._terminal.write(f"\x1bD\x1b7\r{line}\x1b[K\x1b8\x1bM")
+            self._terminal.flush()

@@ -1,0 +1,116 @@
+"""The estimators that the ``coverage`` marker checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
+
+from .errors import InputError, number, one_of
+
+if TYPE_CHECKING:
+    from .scenarios.base import Scenario
+
+Expect: TypeAlias = Literal["valid", "invalid"]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A function with what is needed to check it. Calling it calls the function."""
+
+    function: Callable[..., Any]
+    name: str
+    scenario: "Scenario | None" = None
+    vectorized: bool = False
+    expect: Expect = "valid"
+    allow_errors: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise InputError(
+                f"An estimator must be callable, and {self.function!r} is not. "
+                "Pass the function itself, and any name as name=."
+            )
+        if not (isinstance(self.name, str) and self.name):
+            raise InputError(f"An estimator's name must be some text, not {self.name!r}.")
+        one_of("value of expect", self.expect, ["valid", "invalid"])
+        number("allow_errors", self.allow_errors, 0, 1, closed=True)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<estimator {self.name}>"
+
+
+EstimatorLike: TypeAlias = Estimator | str | Callable[..., Any]
+
+
+class Registration(TypedDict, total=False):
+    scenario: "Scenario | None"
+    """Where to check it when the test names no scenario; ``Binary()`` by default."""
+    vectorized: bool
+    """Whether it takes arrays with a leading axis of replications."""
+    expect: Expect
+    """``"invalid"`` makes it a control, whose check passes only when it is rejected."""
+    allow_errors: float
+    """The share of replications that may break. They count as misses."""
+
+
+registered: dict[str, Estimator] = {}
+_sessions: list[dict[str, Estimator]] = []
+
+
+@overload
+def register(fn: F, *, name: str | None = None, **options: Unpack[Registration]) -> F: ...
+@overload
+def register(*, name: str | None = None, **options: Unpack[Registration]) -> Callable[[F], F]: ...
+def register(
+    fn: F | None = None, *, name: str | None = None, **options: Unpack[Registration]
+) -> F | Callable[[F], F]:
+    """Add an estimator to those that marked tests check. Use it as a decorator or a call."""
+    for option in options:
+        one_of("option of register", option, ["name", *Registration.__annotations__])
+    if fn is None:
+        return lambda function: register(function, name=name, **options)
+    estimator = Estimator(fn, default_name(fn) if name is None else name, **options)
+    if estimator.name in registered:
+        raise InputError(
+            f"An estimator named {estimator.name!r} is already registered. "
+            "Give this one another name: register(..., name=...)."
+        )
+    registered[estimator.name] = estimator
+    return fn
+
+
+def default_name(function: Any) -> str:
+    if hasattr(function, "__name__"):
+        return str(function.__name__)
+    return default_name(function.func) if hasattr(function, "func") else type(function).__name__
+
+
+def resolve(estimator: EstimatorLike, **overrides: Any) -> Estimator:
+    """Find what a caller means. Overrides that are not None replace the registered options."""
+    if isinstance(estimator, str):
+        one_of("estimator", estimator, registered)
+        found = registered[estimator]
+    elif isinstance(estimator, Estimator):
+        found = estimator
+    else:
+        entries = [entry for entry in registered.values() if entry.function == estimator]
+        vectorized = any(entry.vectorized for entry in entries)
+        bare = Estimator(estimator, default_name(estimator), vectorized=vectorized)
+        found = entries[0] if len(entries) == 1 else bare
+    return replace(found, **{key: value for key, value in overrides.items() if value is not None})
+
+
+def begin_session() -> Callable[[], None]:
+    """Hide an outer session's estimators from a new one. Returns the function that ends it."""
+    _sessions.append(dict(registered))
+    if len(_sessions) > 1:
+        registered.clear()
+
+    def end() -> None:
+        registered.clear()
+        registered.update(_sessions.pop())
+
+    return end

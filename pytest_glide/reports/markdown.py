@@ -1,0 +1,72 @@
+"""``report.md``: short enough for a CI job summary, with the details folded."""
+
+import re
+from collections.abc import Iterator
+
+from tabulate import tabulate
+
+from ..cells import explain
+from . import summary
+from .run import Run
+from .sweeps import sweeps
+
+MOST_LISTED = 50
+MOST_CHARACTERS = 900_000
+"""GitHub refuses a job summary above 1 MiB."""
+
+
+def markdown(run: Run) -> str:
+    blocks, length = [], 0
+    for block in _blocks(run):
+        if (length := length + len(block.encode()) + 2) > MOST_CHARACTERS:
+            blocks.append("The rest is in `report.html` and `results.csv`.")
+            break
+        blocks.append(block)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(run: Run) -> Iterator[str]:
+    yield "# Coverage report"
+    yield f"**{summary.headline(run)}** {_text(summary.settings_line(run))}"
+    yield from map(_text, summary.comparison_lines(run))
+    if failures := summary.failures(run):
+        yield "## Failures"
+        for test, cells in failures[:MOST_LISTED]:
+            message = explain(cells)
+            fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", message))])
+            yield f"### {_text(test or cells[0].estimator)}\n\n{fence}text\n{message}\n{fence}"
+        yield from _more(len(failures))
+    for heading, items in summary.listed(run).items():
+        yield f"## {heading}"
+        yield "\n".join(f"- {_text(item)}" for item in items[:MOST_LISTED])
+        yield from _more(len(items))
+    found = sweeps(run.cells)
+    yield "## Overview"
+    yield _table([summary.sweep_row(sweep) for sweep in found], summary.SWEEP_HEADERS)
+    yield "## Studies"
+    for sweep in found:
+        parts = [
+            f"### {_text(sweep.estimator)} in {_text(sweep.title)}",
+            _text(sweep.valid_from),
+            f"<details{'' if sweep.ok else ' open'}><summary>Cells</summary>",
+            _table(summary.entry_rows(sweep), summary.entry_headers(sweep)),
+        ]
+        if (entry := summary.focus(sweep)).cell.steps:
+            parts += [f"By step, for {_text(str(entry.cell))}:"]
+            parts += [_table(summary.step_rows(entry), summary.STEP_HEADERS)]
+        yield "\n\n".join([*filter(None, parts), "</details>"])
+
+
+def _table(rows: list[list[str]], headers: list[str]) -> str:
+    head, *body = ([_text(value) for value in row] for row in [headers, *rows])
+    return tabulate(body, head, tablefmt="github", disable_numparse=True)
+
+
+def _text(text: str) -> str:
+    """Escape what Markdown or HTML would act on. An underscore inside a word is inert."""
+    flat = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )", r"\\\g<0>", flat)
+
+
+def _more(count: int) -> list[str]:
+    return [f"... and {count - MOST_LISTED:,} more."] if count > MOST_LISTED else []

@@ -1,0 +1,192 @@
+"""The report's pictures, as SVG."""
+
+import io
+from base64 import b64encode
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
+from .summary import focus
+from .sweeps import Entry, Sweep, is_number
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. The markers differ too.
+TESTED: dict[str, Any] = {"color": "#0072B2", "marker": "o", "zorder": 3}
+BESIDE: dict[str, dict[str, Any]] = {
+    TRUE_ONLY: {"color": "#555555", "marker": "s"},
+    PROXY_ONLY: {"color": "#E69F00", "marker": "^"},
+}
+BASELINE: dict[str, Any] = {"color": "#CC79A7", "marker": "D"}
+FAILED = "#D55E00"
+GUIDE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
+STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "glide",
+    "text.parse_math": False,
+    "font.size": 9,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+}
+
+
+class Picture(NamedTuple):
+    caption: str
+    source: str
+
+
+def sweep_pictures(sweep: Sweep) -> list[Picture]:
+    entries, entry = sweep.at(sweep.level), focus(sweep)
+    level, field = f"at level {sweep.level:g}", sweep.field or "scenario"
+    where = f" at {field} = {entry.x}" if sweep.field else ""
+    ladder = [other for other in sweep.entries if other.x == entry.x]
+    with matplotlib.style.context(["default", STYLE]):
+        pictures = [
+            _picture(f"Coverage {level}, with 90% bars", _coverage(_axes(field), entries)),
+            _picture(f"Coverage against the nominal level{where}", _calibration(_axes("level"), ladder)),
+            _picture(f"Mean width {level}, with its percentile band", _width(_axes(field), entries)),
+        ]
+        if any(np.isfinite(other.cell.ess) for other in entries):
+            caption = f"Effective sample size {level}; the dashes mark the label count"
+            pictures.append(_picture(caption, _ess(_axes(field), entries)))
+        if entry.cell.steps:
+            for name, caption in [("width_mean", "Mean width"), ("miscoverage", "Cumulative miscoverage")]:
+                pictures.append(_picture(f"{caption} by step{where}", _by_step(_axes("n"), entry, name)))
+    return pictures
+
+
+def zip_picture(cell: Cell) -> Picture | None:
+    """The first intervals, ranked by how far each is from the truth in its own half-widths."""
+    low, high, _ = np.reshape(cell.intervals, (-1, 3)).T
+    low, high = low[~np.isnan(low)], high[~np.isnan(low)]
+    finite = np.r_[low[np.isfinite(low)], high[np.isfinite(high)]]
+    if not len(finite):
+        return None
+    reach = 1.1 * abs(finite).max() or 1
+    low, high = low.clip(-reach, reach), high.clip(-reach, reach)
+    order = np.argsort(abs(low + high) / (high - low + 1e-12 * reach), kind="stable")
+    low, high, rank = low[order], high[order], 100 * np.arange(1, len(low) + 1) / len(low)
+    missed = (low > 0) | (high < 0)
+    with matplotlib.style.context(["default", STYLE]):
+        axes = _axes("interval minus the truth")
+        for chosen, color in [(~missed, TESTED["color"]), (missed, FAILED)]:
+            # One broken line is far quicker to draw than a line for each interval.
+            xs = np.column_stack([low, high, np.full(len(low), np.nan)])[chosen].ravel()
+            axes.plot(xs, rank[chosen].repeat(3), color=color, linewidth=0.6)
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.axhline(100 * cell.level, **GUIDE)
+        axes.set_ylabel("centile")
+        caption = f"Zip plot of the first {len(low)} intervals. Misses should start at the dashes."
+        return _picture(caption, axes)
+
+
+def _axes(x_label: str) -> Axes:
+    axes = Figure(figsize=(3.5, 2.5)).add_axes((0.19, 0.18, 0.77, 0.78))
+    axes.set_xlabel(x_label)
+    # Fixed label positions and few ticks spare most of matplotlib's layout work.
+    axes.xaxis.set_label_coords(0.5, -0.13)
+    axes.yaxis.set_label_coords(-0.185, 0.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return axes
+
+
+def _picture(caption: str, axes: Axes) -> Picture:
+    assert isinstance(axes.figure, Figure)
+    axes.figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
+    return Picture(caption, "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode())
+
+
+def _series(entries: list[Entry]) -> Iterator[tuple[list[Any], list[Cell], dict[str, Any]]]:
+    """Each method's x values, cells and style."""
+    numeric = all(is_number(entry.x) for entry in entries)
+    xs = [entry.x if numeric else str(entry.x) for entry in entries]
+    for name in dict.fromkeys(name for entry in entries for name in entry.beside):
+        pairs = [(x, e.beside[name]) for x, e in zip(xs, entries, strict=True) if name in e.beside]
+        yield [x for x, _ in pairs], [cell for _, cell in pairs], BESIDE.get(name, BASELINE)
+    yield xs, [entry.cell for entry in entries], TESTED
+
+
+def _column(cells: list[Cell], name: str) -> Any:
+    values = np.array([getattr(cell, name) for cell in cells], float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _line(axes: Axes, xs: list[Any], values: Any, style: dict[str, Any]) -> None:
+    axes.plot(xs, values, **style)
+    if all(map(is_number, xs)) and min(xs) > 0 and max(xs) > 15 * min(xs):
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        axes.set_xticks(ticks := xs[:: -(-len(xs) // 6)], [f"{x:g}" for x in ticks])
+
+
+def _coverage(axes: Axes, entries: list[Entry]) -> Axes:
+    """Zoomed on the method. A series that falls below the frame is pinned to its floor."""
+    level = entries[0].cell.level
+    lows = _column([entry.cell for entry in entries], "coverage_low")
+    floor = max(np.fmin.reduce(np.r_[lows, level - 0.04]) - 0.03, -0.03)
+    for xs, cells, style in _series(entries):
+        values = _column(cells, "coverage")
+        axes.vlines(xs, _column(cells, "coverage_low"), _column(cells, "coverage_high"), style["color"])
+        _line(axes, xs, values, style)
+        if (under := values < floor).any():
+            axes.plot(np.array(xs)[under], np.full(under.sum(), floor), "v", color=style["color"], clip_on=False)
+            label = f"off the scale, down to {values[under].min():.2f}"
+            if style is BESIDE[PROXY_ONLY]:
+                axes.text(0.98, 0.05, label, ha="right", color="#8a5f00", transform=axes.transAxes)
+    failed = [(x, cell.coverage) for x, cell in zip(xs, cells, strict=True) if not cell.ok]
+    if failed:
+        axes.plot(*zip(*failed, strict=True), "X", color=FAILED, markersize=9, zorder=4)
+    axes.axhline(level, **GUIDE)
+    top = np.fmax.reduce(np.r_[_column(cells, "coverage_high"), level + 0.03])
+    axes.set(ylim=(floor, top + 0.01), ylabel="coverage")
+    return axes
+
+
+def _calibration(axes: Axes, ladder: list[Entry]) -> Axes:
+    levels = [entry.cell.level for entry in ladder]
+    for xs, cells, style in _series([entry._replace(x=entry.cell.level) for entry in ladder]):
+        axes.plot(xs, _column(cells, "coverage"), **style)
+    ends = [min(levels) - 0.02, min(max(levels) + 0.02, 1)]
+    axes.plot(ends, ends, **GUIDE)
+    axes.set_ylabel("coverage")
+    return axes
+
+
+def _width(axes: Axes, entries: list[Entry]) -> Axes:
+    for xs, cells, style in _series(entries):
+        band = xs, _column(cells, "width_low"), _column(cells, "width_high")
+        axes.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0 if len(xs) > 1 else 8)
+        _line(axes, xs, _column(cells, "width_mean"), style)
+    axes.set_ylabel("width")
+    return axes
+
+
+def _ess(axes: Axes, entries: list[Entry]) -> Axes:
+    """Proxy only is left out: an invalid method's ESS means nothing."""
+    *_, (xs, cells, style) = _series(entries)
+    axes.plot(xs, _column(cells, "n_labeled"), **GUIDE, marker="_")
+    _line(axes, xs, _column(cells, "ess"), style)
+    axes.set_ylabel("labels")
+    return axes
+
+
+def _by_step(axes: Axes, entry: Entry, name: str) -> Axes:
+    for _, (cell,), style in _series([entry]):
+        if cell.steps:
+            values = np.array([step[name] for step in cell.steps])
+            steps = [step["step"] for step in cell.steps]
+            axes.plot(steps, np.where(np.isfinite(values), values, np.nan), **style, markevery=0.15)
+    if name == "miscoverage":
+        alpha = 1 - entry.cell.level
+        axes.axhline(alpha, **GUIDE)
+        axes.set_ylim(0, min(1.02, 1.5 * max(alpha, entry.cell.steps[-1][name])))
+    axes.set_ylabel("width" if name == "width_mean" else "share of paths")
+    return axes

@@ -1,0 +1,108 @@
+"""The results of one run, and how runs from several machines are joined."""
+
+import platform
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from ..cells import Cell
+from ..errors import InputError
+from ..settings import Settings
+
+
+@dataclass(frozen=True)
+class Provenance:
+    seed: int
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    commit: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    cells: list[Cell]
+    provenance: Provenance
+    missing_tests: list[str] = field(default_factory=list)
+    """Tests that were selected but did not finish their checks."""
+    compared_with: str = ""
+    missing_cells: list[str] = field(default_factory=list)
+    """Cells of the stored run that this one lacks."""
+
+    @property
+    def tested(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.role == "tested"]
+
+
+def provenance(profile: str, settings: Settings, project: Path | None = None) -> Provenance:
+    commit = ""
+    if project is not None:
+        with suppress(OSError):
+            git = ["git", "rev-parse", "--verify", "HEAD"]
+            commit = subprocess.run(git, cwd=project, capture_output=True, text=True).stdout.strip()
+    recorded = {"profile": profile, "levels": list(settings.levels), **asdict(settings.rule)}
+    return Provenance(settings.seed, recorded, _versions(), commit)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ["pytest-glide", "numpy", "scipy", "pandas", "pytest"]
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+
+
+def in_order(cells: Iterable[Cell]) -> list[Cell]:
+    """By test, with numbers in numerical order, however the tests were spread or shuffled."""
+
+    @cache
+    def key(test: str) -> tuple[list[Any], str]:
+        parts = re.split(r"(\d+(?:\.\d+)?)", test)
+        return [float(part) if i % 2 else part for i, part in enumerate(parts)], test
+
+    return sorted(cells, key=lambda cell: key(cell.test))
+
+
+def cell_name(cell: Cell) -> str:
+    return f"{cell.test}: {cell}"
+
+
+def merged(runs: Sequence[Run]) -> Run:
+    """Join the shards of one run. A test that is in several must agree with itself."""
+    first = runs[0]
+    for run in runs:
+        for name in ("seed", "settings", "commit"):
+            ours, theirs = getattr(first.provenance, name), getattr(run.provenance, name)
+            if ours != theirs:
+                raise InputError(
+                    f"The runs clash in their {name}: {ours} and {theirs}. "
+                    "Run every shard from one commit, with the same --glide-seed and --glide-profile."
+                )
+    tests: dict[str, list[Cell]] = {}
+    finished: set[str] = set()
+    for run in runs:
+        for test, group in groupby(run.cells, lambda cell: cell.test):
+            cells = list(group)
+            if test not in finished:
+                tests[test] = cells
+            elif test not in run.missing_tests and _outcome(cells) != _outcome(tests[test]):
+                raise InputError(f"The runs clash: they have different results for {test}.")
+            if test not in run.missing_tests:
+                finished.add(test)
+    cells = in_order(cell for group in tests.values() for cell in group)
+    present = set(map(cell_name, cells))
+    return replace(
+        first,
+        cells=cells,
+        missing_tests=sorted({test for run in runs for test in run.missing_tests} - finished),
+        compared_with=next((run.compared_with for run in runs if run.compared_with), ""),
+        missing_cells=sorted({name for run in runs for name in run.missing_cells} - present),
+    )
+
+
+def _outcome(cells: list[Cell]) -> list[object]:
+    return [(cell.key, cell.replications, cell.misses, cell.verdict) for cell in cells]

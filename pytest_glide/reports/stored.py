@@ -1,0 +1,99 @@
+"""``results.json``. JSON has no NaN or infinity, so they are stored as null, "inf" and "-inf"."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import cache
+from math import isfinite, nan
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from ..cells import Cell
+from ..errors import InputError
+from .run import Provenance, Run
+
+FORMAT = 1
+
+
+def encode_cells(cells: Iterable[Cell]) -> list[Any]:
+    return [_encoded(vars(cell)) for cell in cells]
+
+
+def decode_cells(records: Iterable[dict[str, Any]]) -> list[Cell]:
+    readers = _cell_readers()
+    return [Cell(**{name: read(record[name]) for name, read in readers.items()}) for record in records]
+
+
+def to_json(run: Run) -> str:
+    document = {
+        "format": FORMAT,
+        **asdict(run.provenance),
+        "complete": not run.missing_tests,
+        "missing_tests": run.missing_tests,
+        "compared_with": run.compared_with,
+        "missing_cells": run.missing_cells,
+        "cells": encode_cells(run.cells),
+    }
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def read_run(path: Path) -> Run:
+    remedy = "Give a results.json that pytest-glide wrote."
+    try:
+        document = json.loads(path.read_bytes())
+        if (number := document["format"]) <= FORMAT:
+            return _run(document)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from None
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged: {reason}. {remedy}") from None
+    raise InputError(
+        f"{path} has format {number}, and this version reads up to {FORMAT}. Upgrade pytest-glide."
+    )
+
+
+def _run(document: dict[str, Any]) -> Run:
+    def read(kind: type, name: str) -> Any:
+        return _reader(get_type_hints(kind)[name])(document[name])
+
+    cells = decode_cells(document["cells"])
+    for cell in cells:
+        if not 0 <= cell.errors <= cell.misses <= cell.replications:
+            raise ValueError(f"the counts of {cell} are impossible")
+    origin = Provenance(*(read(Provenance, name) for name in get_type_hints(Provenance)))
+    rest = (read(Run, name) for name in ("missing_tests", "compared_with", "missing_cells"))
+    return Run(cells, origin, *rest)
+
+
+def _encoded(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if isfinite(value) else None if value != value else str(value)
+    if isinstance(value, dict):
+        return {key: _encoded(item) for key, item in value.items()}
+    return [_encoded(item) for item in value] if isinstance(value, list) else value
+
+
+@cache
+def _cell_readers() -> dict[str, Callable[[Any], Any]]:
+    return {name: _reader(kind) for name, kind in get_type_hints(Cell).items()}
+
+
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    """A function that decodes a value of this type, and raises for any other."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is float:
+        return lambda value: nan if value is None else value if type(value) is int else float(value)
+    if origin is list:
+        read = _reader(arguments[0])
+        return lambda value: [read(item) for item in value]
+    if origin is dict:
+        read = _reader(arguments[1])
+        return lambda value: {key: read(item) for key, item in value.items()}
+
+    def checked(value: Any) -> Any:
+        if not (value in arguments if origin is Literal else kind is Any or type(value) is kind):
+            raise ValueError(f"{value!r} is out of place")
+        return value
+
+    return checked

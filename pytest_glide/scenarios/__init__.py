@@ -1,0 +1,1 @@
+"""Scenarios: what the data are, how labels are chosen, and what the truth is."""

@@ -1,0 +1,76 @@
+"""Designs in which clusters are labelled whole."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import glide_estimators as reference
+
+from .base import Array, Baselines, Columns
+from .populations import Population
+from .tables import both_versions, categorical, look_up, shuffled
+
+
+def _proxy_only(y_proxy: Array, clusters: Array) -> Any:
+    return reference.clustered_true_only(y_proxy, clusters)
+
+
+BASELINES = Baselines(reference.clustered_true_only, _proxy_only)
+
+
+@dataclass(frozen=True)
+class SimulatedClusters:
+    """Each row copies its cluster's prototype with chance √icc, and is otherwise drawn afresh.
+
+    Outcome and proxy are copied together, which keeps their means and their correlation.
+    """
+
+    population: Population
+    chances: Array
+    """Shape (population rows, clusters)."""
+    sizes: Array
+    labeled: int
+    icc: float
+    baselines = BASELINES
+    tabulation = None
+
+    def draw(self, rng: np.random.Generator, size: int) -> Columns:
+        clusters, kinds = len(self.sizes), len(self.population.y)
+        cluster = np.repeat(np.arange(clusters, dtype=np.uint32), self.sizes)
+        prototype = categorical(rng.random((size, clusters)), self.chances).take(cluster, axis=1)
+        own = categorical(rng.random(prototype.shape), self.chances[:, cluster])
+        copies = rng.random(prototype.shape, np.float32) < np.sqrt(self.icc)
+        hidden = shuffled(rng, np.tile(np.arange(clusters) >= self.labeled, (size, 1)), 2)
+        version = (kinds * hidden).astype(np.uint8).take(cluster, axis=1)
+        codes = 2 * kinds * cluster + (version + own + copies * (prototype - own))
+        codes = shuffled(rng, codes, 2 * kinds * clusters).astype(np.intp)
+        rows = look_up(both_versions(self.population), codes & (2 * kinds - 1))
+        return rows | {"clusters": codes // (2 * kinds)}
+
+
+@dataclass(frozen=True)
+class ResampledClusters:
+    """Draws the user's own clusters, so the number of rows varies."""
+
+    table: dict[str, Array]
+    """Both versions of the rows, sorted by cluster."""
+    sizes: Array
+    labeled: int
+    drawn: int
+    replace: bool
+    baselines = BASELINES
+    tabulation = None
+
+    def draw(self, rng: np.random.Generator, size: int) -> Columns:
+        starts = np.cumsum(self.sizes) - self.sizes
+        datasets = []
+        for _ in range(size):
+            picks = rng.choice(len(self.sizes), self.drawn, replace=self.replace)
+            sizes = self.sizes[picks]
+            first = starts[picks] + self.sizes.sum() * (np.arange(self.drawn) >= self.labeled)
+            cluster = np.repeat(np.arange(self.drawn), sizes)
+            codes = np.arange(sizes.sum()) + (first - (np.cumsum(sizes) - sizes))[cluster]
+            order = rng.permutation(len(codes))
+            datasets.append(look_up(self.table, codes[order]) | {"clusters": cluster[order]})
+        return {name: [dataset[name] for dataset in datasets] for name in datasets[0]}

@@ -1,0 +1,101 @@
+"""Profiles, and the options that a single check can change."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from math import inf
+from numbers import Real
+from typing import Any, TypeAlias, TypedDict
+
+from .errors import MAX_LEVELS, MAX_REPLICATIONS, InputError, number, one_of, whole
+
+Levels: TypeAlias = float | Iterable[float]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Two promises about a cell whose nominal miscoverage is α.
+
+    If it misses at most (1 + tolerance)·α, it fails with probability at most ``false_failure``.
+    If it misses (1 + detect)·α or more, it passes with probability at most ``false_pass``.
+    With no ``detect`` there is one look, and whatever is not rejected passes.
+    """
+
+    tolerance: float = 0.1
+    false_failure: float = 1e-6
+    detect: float | None = 0.3
+    false_pass: float = 0.01
+    calibrated: bool = False
+    """Whether missing too seldom fails as well, under the mirrored promises."""
+    replications: int = 1000
+    """The size of the first look."""
+
+    def __post_init__(self) -> None:
+        number("tolerance", self.tolerance, 0, 1, closed=True)
+        number("false_failure", self.false_failure, 0, 0.5)
+        number("false_pass", self.false_pass, 0, 0.5)
+        if self.detect is not None:
+            most = 1 if self.calibrated else inf
+            number("detect, which must exceed tolerance,", self.detect, self.tolerance, most)
+        first = whole("replications", self.replications, 2, MAX_REPLICATIONS)
+        object.__setattr__(self, "replications", first)
+
+
+class Options(TypedDict, total=False):
+    """Keywords of ``coverage_check`` and ``ess_at_least``. None leaves a setting as it is."""
+
+    levels: Levels | None
+    replications: int | None
+    """The least number to run. More follow if the verdict is still open."""
+    max_replications: int | None
+    time_budget: float | None
+    """Seconds for each scenario."""
+    calibrated: bool | None
+    tolerance: float | None
+    false_failure: float | None
+    detect: float | None
+    false_pass: float | None
+    seed: int | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    levels: tuple[float, ...]
+    rule: Rule = Rule()
+    seed: int = 0
+    max_replications: int = MAX_REPLICATIONS
+    time_budget: float = inf
+
+    def changed(self, options: Options) -> "Settings":
+        for name in options:
+            one_of("option", name, Options.__annotations__)
+        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        rule = {name: value for name, value in given.items() if hasattr(self.rule, name)}
+        cap = given.get("max_replications", self.max_replications)
+        budget = given.get("time_budget", self.time_budget)
+        return Settings(
+            read_levels(given.get("levels", self.levels)),
+            replace(self.rule, **rule),
+            whole("seed", given.get("seed", self.seed), 0, 2**128),
+            whole("max_replications", cap, 2, MAX_REPLICATIONS),
+            number("time_budget", budget, 0, inf, closed=True),
+        )
+
+
+def read_levels(levels: Any) -> tuple[float, ...]:
+    several = isinstance(levels, Iterable) and not isinstance(levels, str)
+    given = list(levels) if several else [levels]
+    for level in given:
+        if not (isinstance(level, Real) and 0 < float(level) < 1):
+            percent = isinstance(level, Real) and 1 < float(level) < 100
+            example = f"For {level}%, write {level / 100:g}" if percent else "For 90%, write 0.9"
+            raise InputError(f"A level must lie between 0 and 1, not {level!r}. {example}.")
+    whole("The number of levels", len(given), 1, MAX_LEVELS)
+    # Through str, a float32 0.9 stays 0.9.
+    return tuple(sorted({round(float(str(level)), 12) for level in given}))
+
+
+PROFILES = {
+    "ci": Settings((0.9, 0.95)),
+    "nightly": Settings(tuple(percent / 100 for percent in range(55, 100, 5)), Rule(detect=0.2)),
+    "published": Settings((0.9,), Rule(tolerance=0, false_failure=0.05, detect=None)),
+}
