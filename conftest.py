@@ -32,15 +32,21 @@ register(reference.proxy_only, vectorized=True, expect="invalid")
 register_all(Binary(), reference.true_only, reference.ppi, reference.ppi_plus_plus, reference.ptd)
 register_all(Gaussian(quantile=0.75, n_labeled=200, n_unlabeled=200), reference.true_only_quantile)
 register_all(MultiProxy(), reference.multi_ppi_plus_plus, reference.multi_ptd)
-register_all(Active(), reference.weighted_true_only, reference.asi, reference.weighted_ptd)
 register_all(
     Stratified(),
     reference.stratified_true_only,
     reference.stratified_ppi_plus_plus,
     reference.stratified_ptd,
 )
+# At their published sizes these two designs undercover a little, which test_limits.py asserts.
 register_all(
-    Clustered(),
+    Active(n_labeled=800, n_unlabeled=16_800),
+    reference.weighted_true_only,
+    reference.asi,
+    reference.weighted_ptd,
+)
+register_all(
+    Clustered(n_clusters=800, n_labeled_clusters=400, cluster_sizes=(1, 2, 3)),
     reference.clustered_true_only,
     reference.clustered_ppi_plus_plus,
     reference.clustered_ptd,
@@ -48,6 +54,8 @@ register_all(
 
 # On binary data a good proxy seldom errs, and its variance is not seen until about 200 labels.
 STREAM = Stream(Binary(n_labeled=500, n_unlabeled=1500), start=200)
+# A prior pays off only when the pool is large enough to pin the proxy mean down.
+LARGE_POOL = STREAM.vary(n_labeled=400, n_unlabeled=8000)
 PRIORS = {
     "gaussian": reference.GaussianPrior(0.1),
     "laplace": reference.LaplacePrior(0.1),
@@ -58,7 +66,7 @@ for name, sequence in {"ppi": reference.ppi_sequence, "ppi++": reference.ppi_plu
     register_all(STREAM, sequence)
     for kind, prior in PRIORS.items():
         assisted = partial(sequence, prior=prior)
-        register(assisted, name=f"{name}_{kind}_sequence", scenario=STREAM, vectorized=True)
+        register(assisted, name=f"{name}_{kind}_sequence", scenario=LARGE_POOL, vectorized=True)
 register(
     reference.ppi_plus_plus_sequence,
     name="growing_pool_sequence",

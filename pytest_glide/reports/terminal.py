@@ -40,7 +40,7 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
     else:
         rows = [summary.sweep_row(sweep) for sweep in found[:MOST_SWEEPS]]
         for row in rows:
-            row[1] = row[1].partition("(")[0].replace("Stream of ", "Stream/")
+            row[1] = row[1].partition("(")[0].partition(" of ")[0]
         yield _table(rows, summary.SWEEP_HEADERS, 2)
         yield from _more(len(found), MOST_SWEEPS)
         yield ""

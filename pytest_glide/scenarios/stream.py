@@ -71,12 +71,13 @@ class Stream(Scenario):
         quantile = self.scenario.constants.get("quantile")
         if quantile is None:
             return Baselines(reference.classical_sequence, reference.proxy_only_sequence)
-        values = np.concatenate(list(self._example.values()))
-        margin = np.ptp(values) / 20 or 1
+        low, high = np.quantile(self._example["y_labeled"], [quantile / 20, 1 - (1 - quantile) / 20])
+        margin = (high - low) / 20 or 1
         sequence = partial(
             reference.loss_sequence,
             reference.quantile_loss(quantile),
-            search=(values.min() - margin, values.max() + margin),
+            search=(low - margin, high + margin),
+            resolution=101,
         )
 
         def of_labels(y_labeled: Array) -> Any:

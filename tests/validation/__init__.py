@@ -1,0 +1,1 @@
+"""The validation suite of the reference estimators."""
