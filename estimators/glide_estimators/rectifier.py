@@ -41,7 +41,7 @@ def combine(lam: Array, terms: Array) -> Any:
 
 def variance_of(lam: Array, covariance: Array) -> Any:
     """s²(λ·f)."""
-    return combine(lam, combine(lam, covariance))
+    return combine(lam, combine(lam[:, None], covariance))
 
 
 def residual_variance(labeled: Moments, lam: Array) -> Any:

@@ -14,6 +14,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+ALLOCATOR_HINT = 30 * 2**20
+"""Once it has freed a block this large, glibc reuses smaller ones instead of returning them to the
+system. That saves about a third of a simulation's time, which would go to page faults."""
+
 
 class Noise(io.TextIOBase):
     """Counts what is printed, warned and logged, and keeps the first of each."""
@@ -65,9 +69,7 @@ def global_generators_restored() -> Iterator[None]:
 @contextmanager
 def reproducible() -> Iterator[None]:
     """Threads slow xdist workers down, and their number changes the last bits of a product."""
-    # Once it has freed a block this large, glibc reuses smaller ones instead of returning them to
-    # the system. That saves about a third of the time, which would go to page faults.
-    np.empty(30 * 2**20, np.uint8)
+    np.empty(ALLOCATOR_HINT, np.uint8)
     with (
         global_generators_restored(),
         np.errstate(divide="warn", over="warn", invalid="warn", under="ignore"),

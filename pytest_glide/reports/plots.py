@@ -83,8 +83,8 @@ def zip_picture(cell: Cell) -> Picture | None:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.axhline(100 * cell.level, **GUIDE)
         axes.set_ylabel("centile")
-        caption = f"Zip plot of the first {len(low)} intervals. Misses should start at the dashes."
-        return _picture(caption, axes)
+        note = f" at step {cell.n_labeled:g}" if cell.steps else ": misses should start at the dashes"
+        return _picture(f"Zip plot of the first {len(low)} intervals{note}", axes)
 
 
 def _axes(x_label: str) -> Axes:

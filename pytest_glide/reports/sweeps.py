@@ -80,7 +80,7 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
         Sweep(*key, sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level)))
         for key, points in found.items()
     ]
-    return sorted(result, key=lambda sweep: sweep.ok)
+    return sorted(result, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
 
 
 def _swept_field(cells: list[Cell]) -> str:

@@ -24,7 +24,7 @@ STEP_KEYS = ["test", "estimator", "role", "scenario", "correlation", "level"]
 
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
-    frame = pd.DataFrame([cell.parameters | vars(cell) for cell in run.cells])
+    frame = pd.DataFrame([_parameter_columns(cell) | vars(cell) for cell in run.cells])
     frame = frame.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])
     frame.attrs["run"] = replace(run, cells=[])
     return frame
@@ -51,6 +51,12 @@ def steps_csv(run: Run) -> str:
         for step in cell.steps
     ]
     return _csv(pd.DataFrame(rows)) if rows else ""
+
+
+def _parameter_columns(cell: Cell) -> dict[str, object]:
+    """A parameter that is named like a result, such as ``bias``, becomes ``scenario_bias``."""
+    taken = vars(cell).keys() - {"correlation", "n_labeled"}
+    return {f"scenario_{name}" if name in taken else name: v for name, v in cell.parameters.items()}
 
 
 def _csv(frame: pd.DataFrame) -> str:

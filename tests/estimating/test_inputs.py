@@ -1,0 +1,103 @@
+"""Input as people have it, and input that is wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import glide_estimators as ge
+
+nan = np.nan
+Y = [1, 0, 1, 1, nan, nan, 0, 0, 1, 0, nan, nan]
+F = [1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 1, 1]
+GROUPS = [0] * 6 + [1] * 6
+CLUSTERS = [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+INDEX = list("lkjihgfedcba")
+
+
+@pytest.mark.parametrize(
+    "y_true",
+    [
+        Y,
+        tuple(Y),
+        [None if np.isnan(y) else bool(y) for y in Y],
+        np.array(Y, np.float32),
+        np.ma.array(np.nan_to_num(Y).astype(int), mask=np.isnan(Y)),
+        pd.Series(Y, INDEX),
+        *(pd.Series(Y).astype(kind) for kind in ("Float64", "Int64", "boolean", object)),
+        pd.array(Y, "Int64"),
+    ],
+)
+@pytest.mark.parametrize("y_proxy", [F, np.array(F, bool), pd.Series(F, INDEX, "Int8")])
+def test_ordinary_input_gives_the_same_result(y_true, y_proxy):
+    assert ge.ppi_plus_plus(y_true, y_proxy) == ge.ppi_plus_plus(np.array(Y), np.array(F, float))
+
+
+def test_proxies_may_be_a_data_frame():
+    frame = pd.DataFrame({"a": pd.array(F, "boolean"), "b": F[::-1]})
+    expected = ge.multi_ppi_plus_plus(Y, np.transpose([F, F[::-1]]))
+    assert ge.multi_ppi_plus_plus(Y, frame).interval() == expected.interval()
+
+
+@pytest.mark.parametrize(
+    "relabel",
+    [
+        lambda codes: [f"site {9 - code}" for code in codes],
+        lambda codes: pd.Categorical.from_codes(codes, list("zyxwvut")),
+        lambda codes: pd.Series(codes, INDEX).astype("string"),
+        lambda codes: np.array(codes) * 10**12 - 5,
+        lambda codes: np.array(codes) / 4,
+        lambda codes: np.array(codes, float) + 2,
+    ],
+)
+def test_strata_and_clusters_may_have_any_labels(relabel):
+    for estimator, codes in [(ge.stratified_ppi_plus_plus, GROUPS), (ge.clustered_ppi_plus_plus, CLUSTERS)]:
+        assert estimator(Y, F, relabel(codes)).interval() == pytest.approx(estimator(Y, F, codes).interval())
+
+
+def test_inputs_are_left_as_they_were():
+    y, f, pi = np.array(Y), np.array(F, float), np.full(12, 0.5)
+    for array in (y, f, pi):
+        array.flags.writeable = False
+    for estimator in (ge.asi, ge.weighted_ptd):
+        assert np.isfinite(estimator(y, f, pi).interval()).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ge.ppi(Y, F[1:]), r"y_true and y_proxy have unequal lengths \(12 and 11\)"),
+        (lambda: ge.ppi(Y, Y), "y_proxy is missing or infinite at positions 4, 5, 10, 11"),
+        (lambda: ge.ppi(F, F), "0 unlabelled rows"),
+        (lambda: ge.true_only([1, nan, nan]), "1 labelled rows"),
+        (lambda: ge.true_only([[1, 2, 3], [nan, nan, nan]]), "0 labelled rows"),
+        (lambda: ge.true_only([1, 2, np.inf]), "y_true is infinite at position 2"),
+        (lambda: ge.true_only(["yes", "no"]), "y_true must hold numbers"),
+        (lambda: ge.true_only([]), "empty"),
+        (lambda: ge.true_only(Y).interval(90), "For 90%, give 0.9"),
+        (lambda: ge.true_only([1, 2], counts=[2, 0.5]), "counts is not a whole number"),
+        (lambda: ge.true_only([1, 2], counts=[9, -1]), "counts is not a whole number"),
+        (lambda: ge.asi(Y, F, [0.5] * 11 + [0]), r"pi is outside \(0, 1\] at position 11"),
+        (lambda: ge.weighted_ptd(Y, F, [1.5] * 12), r"pi is outside \(0, 1\]"),
+        (lambda: ge.stratified_ptd(Y, F, list("aaaabbaaaaaa")), "Stratum 'b' has 0 labelled rows"),
+        (lambda: ge.stratified_true_only(Y, ["a"] * 11 + [nan]), "groups is missing at position 11"),
+        (lambda: ge.stratified_true_only(Y, pd.Categorical([None] + ["a"] * 11)), "groups is missing"),
+        (lambda: ge.clustered_ptd(Y, F, list("aabbbccddeff")), r"Cluster 'b' is partly labelled \(2 of 3"),
+        (lambda: ge.clustered_true_only(Y, [0, 0, 0, 0, 1, 1] * 2), "1 labelled clusters"),
+        (lambda: ge.multi_ptd(Y, F), r"shape \(rows, proxies\)"),
+        (lambda: ge.ptd(Y, F, n_bootstrap=1), "n_bootstrap must be at least 2"),
+        (lambda: ge.true_only_quantile(Y, 50), "The median is 0.5"),
+        (lambda: ge.classical_sequence(Y), "y_labeled is missing"),
+        (lambda: ge.classical_sequence(F, tightest_at=0), "tightest_at must be a positive"),
+        (lambda: ge.ppi_sequence(F, F, F[:5]), "At step 6 there are more labels than unlabelled"),
+        (lambda: ge.ppi_sequence(F, F, F, pool_sizes=[12]), "pool_sizes must be 12 whole numbers"),
+        (lambda: ge.ppi_sequence(F, F, F, pool_sizes=[13] * 12), "from 1 to 12"),
+        (lambda: ge.ppi_sequence(F, F, F, pool_share=0), "proxy_mean_known=True"),
+        (lambda: ge.ppi_sequence(F, F, F, prior="gaussian"), "prior must be a continuous"),
+        (lambda: ge.GaussianPrior(-1), "scale must be a positive"),
+        (lambda: ge.loss_sequence(ge.squared_loss, F, search=(1, 0)), "search must be"),
+        (lambda: ge.loss_sequence(ge.squared_loss, F, F, search=(0, 1)), "or neither"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
