@@ -164,9 +164,9 @@ class Caller:
         answers = [joined(list(by_level)) for by_level in zip(*halves, strict=True)]
         if not answers[0].faults:
             raise Misbehaviour(
-                f"{self.estimator.name} may mix up its axes. For a batch of {batch.size} datasets, "
-                f"but not for its halves, it {fault.what}. Datasets lie on the first axis: "
-                "reduce over axis=-1, and return (lower, upper).",
+                f"{self.estimator.name} works on each half of a batch of {batch.size} datasets, but on "
+                f"the whole it {fault.what}. Datasets lie on the first axis: reduce over axis=-1, "
+                "and return (lower, upper).",
                 fault.trace,
             )
         return answers
@@ -176,7 +176,12 @@ class Caller:
 
     def _fault(self, index: int, error: BaseException) -> Fault:
         if isinstance(error, Unreadable):
-            return Fault(index, str(error))
+            hint = ""
+            if "wrong shape" in str(error) and self.shape:
+                hint = ". A stream needs one bound for each label count, on the last axis"
+            elif "wrong shape" in str(error) and self.estimator.vectorized:
+                hint = ", so it may mix up its axes"
+            return Fault(index, f"{error}{hint}")
         what = f"raises {type(error).__name__}"
         if what not in self._traces:
             self._traces[what] = _users_traceback(error)

@@ -67,7 +67,7 @@ def _bound(value: Any, shape: tuple[int, ...]) -> Any:
         return array.astype(float).reshape(shape)[()]
     if array.ndim == 0 and not np.isfinite(array):
         return np.full(shape, array)
-    wanted = f"shape {shape}; it may mix up its axes" if shape else "one number"
+    wanted = f"shape {shape}" if shape else "one number"
     raise Unreadable(f"returns the wrong shape: a bound of shape {array.shape} in place of {wanted}")
 
 

@@ -12,8 +12,8 @@ from .sweeps import sweeps
 WIDTH = 100
 MOST_LISTED = 8
 MOST_SWEEPS = 40
-MOST_DETAILED = 20
-"""A run with this few cells is shown cell by cell."""
+MOST_DETAILED = 30
+"""A run is shown cell by cell if that takes no more lines than this."""
 
 
 def terminal_lines(run: Run, verbose: bool) -> list[str]:
@@ -31,7 +31,7 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
         yield ""
 
     found = sweeps(run.cells)
-    if verbose or sum(len(sweep.entries) for sweep in found) <= MOST_DETAILED:
+    if verbose or sum(len(sweep.entries) + 4 for sweep in found) <= MOST_DETAILED:
         for sweep in found:
             yield f"{sweep.estimator} in {sweep.title}"
             yield _table(summary.entry_rows(sweep), summary.entry_headers(sweep), 1)

@@ -1,0 +1,116 @@
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+import glide_estimators as ge
+from pytest_glide import Binary, evaluate, load_results, write_reports
+
+NAMES = ["<script>alert(1)</script>", "a|b", "=1+1", "$x^$ *é* ```", "x" * 200]
+TROUBLED = f"""
+def raising(y_true):
+    raise ValueError("</pre><img src=x onerror=alert(1)> ```\\n# heading")
+
+for name in {NAMES[:2]}:
+    register(scaled(0.7), name=name, vectorized=True)
+for name in {NAMES[2:]}:
+    register(scaled(1), name=name, vectorized=True)
+register(raising)
+register(ge.ppi_sequence, scenario=Stream(Gaussian(n_labeled=200)), vectorized=True)
+"""
+
+
+def read(project, name):
+    return (project.path / "out" / name).read_text(encoding="utf-8")
+
+
+def test_reports_are_written_by_default_with_both_baselines(spread):
+    spread.write()
+    spread.pytester.runpytest(*spread.workers, "--junitxml=junit.xml").assert_outcomes(passed=2)
+    folder = spread.path / "glide-report"
+    assert {path.name for path in folder.iterdir()} == {"results.csv", "results.json", "report.md", "report.html"}
+    table = pd.read_csv(folder / "results.csv")
+    assert " ".join(table.columns[:16]) == (
+        "test estimator scenario correlation level replications coverage coverage_low coverage_high "
+        "width_mean width_low width_high ess errors verdict expect"
+    )
+    assert table.estimator.value_counts().to_dict() == {"ppi_plus_plus": 4, "True only": 4, "Proxy only": 4}
+    assert table.groupby(["test", "level"]).replications.nunique().eq(1).all()
+    assert {"format", "seed", "settings", "versions", "commit"} <= spread.results("glide-report").keys()
+    found = ElementTree.parse(spread.path / "junit.xml").findall(".//property[@name='glide.0.0.9.coverage']")
+    ours = table.query("role == 'tested' and level == 0.9").coverage
+    assert sorted(float(item.get("value")) for item in found) == pytest.approx(sorted(ours))
+
+
+def test_users_text_stays_text_and_reports_can_be_redrawn(project):
+    project.write(conftest=TROUBLED)
+    result = project.run(report="out")
+    assert "<script>" not in read(project, "report.html")
+    prose = re.sub(r"(?ms)^(`{3,})text\n.*?^\1$", "", read(project, "report.md"))
+    assert "<script>" not in prose
+    assert "\n# heading" not in prose
+    assert r"| a\|b " in prose
+    names = set(pd.read_csv(project.path / "out/results.csv").estimator)
+    assert names >= {"'=1+1", "a|b", NAMES[0], NAMES[3]}
+    assert set(pd.read_csv(project.path / "out/steps.csv").step) >= {40, 100, 200}
+
+    start = next(i for i, line in enumerate(result.outlines) if "coverage of confidence" in line)
+    end = next(i for i, line in enumerate(result.outlines) if line.startswith("Reports:"))
+    assert result.outlines[start + 1].startswith("FAIL")
+    assert max(map(len, result.outlines[start:end])) <= 100
+
+    table = load_results(project.path / "out/results.json")
+    assert set(table.estimator) >= set(NAMES)
+    write_reports(table, project.path / "again")
+    for path in (project.path / "out").iterdir():
+        assert (project.path / "again" / path.name).read_bytes() == path.read_bytes(), path.name
+
+
+def test_the_terminal_stays_short_when_all_is_well(project):
+    project.write(
+        "@pytest.mark.coverage\ndef test_a(estimator, scenario, coverage_check): coverage_check(estimator, scenario)",
+        "register(ge.ppi, vectorized=True); register(ge.proxy_only, vectorized=True, expect='invalid')",
+    )
+    result = project.run("-q")
+    assert len(result.outlines) <= 11
+    result.stdout.fnmatch_lines(["estimator*True only*Proxy only*", "ppi *pass", "proxy_only *rejected", "*at most 2e-05."])
+    assert len(project.run("-v").outlines) > 60
+
+
+def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
+    grid = [Binary(correlation=0.9, n_labeled=n) for n in (20, 50, 500, 2000)]
+    write_reports(evaluate(ge.ppi_plus_plus, grid, vectorized=True), tmp_path)
+    for name in ("report.md", "report.html"):
+        assert "Valid from n_labeled = 500 on." in (tmp_path / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("failing", [False, True])
+def test_the_page_in_a_browser(project, failing):
+    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser_path:
+        pytest.skip("needs chromium or google-chrome on PATH")
+    from playwright.sync_api import sync_playwright
+
+    project.write(conftest=TROUBLED if failing else "register(ge.ppi, vectorized=True)")
+    project.run(report="out")
+    address, events = (project.path / "out/report.html").as_uri(), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser_path).new_page(offline=True)
+        page.on("request", lambda request: events.append(request.url))
+        page.on("dialog", lambda dialog: (events.append("dialog"), dialog.dismiss()))
+        page.goto(address)
+        assert page.locator("h2").all_inner_texts() == ["Failures"] * failing + ["Overview", "Studies"]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        captions = " ".join(page.locator("figcaption").all_inner_texts())
+        for caption in ("90% bars", "nominal level", "percentile band", "Effective sample size"):
+            assert caption in captions
+        if failing:
+            assert "Zip plot" in captions
+            assert "Cumulative miscoverage" in captions
+            assert NAMES[0] in page.locator("a").all_inner_texts()
+        for width in (1400, 360):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert [event for event in events if not event.startswith("data:")] == [address]
