@@ -62,7 +62,10 @@ PRIORS = {
     "student": reference.StudentPrior(0.1),
 }
 register_all(STREAM, reference.classical_sequence)
-for name, sequence in {"ppi": reference.ppi_sequence, "ppi++": reference.ppi_plus_plus_sequence}.items():
+for name, sequence in {
+    "ppi": reference.ppi_sequence,
+    "ppi++": reference.ppi_plus_plus_sequence,
+}.items():
     register_all(STREAM, sequence)
     for kind, prior in PRIORS.items():
         assisted = partial(sequence, prior=prior)

@@ -33,7 +33,9 @@ def _pytest(folder: Path, *arguments: str) -> float:
     return perf_counter() - started
 
 
-def _project(marker: str, options: str = "", estimator: str = "ppi_plus_plus") -> tuple[float, float]:
+def _project(
+    marker: str, options: str = "", estimator: str = "ppi_plus_plus"
+) -> tuple[float, float]:
     """The seconds and peak megabytes of a project with one test."""
     with TemporaryDirectory() as name:
         folder = Path(name)

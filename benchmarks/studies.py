@@ -7,25 +7,45 @@ from typing import Any
 import numpy as np
 
 import glide_estimators as reference
-from pytest_glide import Active, Binary, Clustered, Gaussian, MultiProxy, Scenario, Stratified, Stream, dataset, evaluate
+from pytest_glide import (
+    Active,
+    Binary,
+    Clustered,
+    Gaussian,
+    MultiProxy,
+    Scenario,
+    Stratified,
+    Stream,
+    dataset,
+    evaluate,
+)
 
 from . import rivals
 from .rivals import CORRELATIONS, LEVELS
 from .timing import Result, cost, seconds, speedup
 
 
-def per_replication(estimator: Callable[..., Any], scenario: Scenario, replications: int, **options: Any) -> float:
+def per_replication(
+    estimator: Callable[..., Any], scenario: Scenario, replications: int, **options: Any
+) -> float:
     options = {"levels": 0.9, "vectorized": True} | options
-    return seconds(lambda: evaluate(estimator, scenario, replications=replications, **options)) / replications
+    return (
+        seconds(lambda: evaluate(estimator, scenario, replications=replications, **options))
+        / replications
+    )
 
 
 def published() -> Iterator[Result]:
     grid = [Binary(correlation=correlation) for correlation in CORRELATIONS]
     study = partial(evaluate, reference.ppi_plus_plus, grid, levels=LEVELS, vectorized=True)
     ours = seconds(partial(study, replications=20_000)) / 20_000 / len(grid)
-    glide = seconds(lambda: [rivals.glide_loop("PPI", rivals.uniform, r, LEVELS, 100) for r in CORRELATIONS])
+    glide = seconds(
+        lambda: [rivals.glide_loop("PPI", rivals.uniform, r, LEVELS, 100) for r in CORRELATIONS]
+    )
     by_hand = seconds(lambda: [rivals.numpy_loop(r, 1000) for r in CORRELATIONS])
-    yield speedup("Published PPI++ study, against GLIDE's loop", glide / 100 / len(grid), ours, 1000)
+    yield speedup(
+        "Published PPI++ study, against GLIDE's loop", glide / 100 / len(grid), ours, 1000
+    )
     yield speedup("The same, against hand-vectorized NumPy", by_hand / 1000 / len(grid), ours, 5)
 
 
@@ -44,13 +64,23 @@ def designs() -> Iterator[Result]:
     for ours, scenario, theirs, design in studies:
         time = per_replication(ours, scenario, 5000, levels=LEVELS)
         loop = seconds(partial(rivals.glide_loop, theirs, design, 0.5, LEVELS, 20)) / 20
-        yield speedup(f"`{ours.__name__}` study, against GLIDE's loop", loop, time, 20 if "PTD" in theirs else 100)
+        yield speedup(
+            f"`{ours.__name__}` study, against GLIDE's loop",
+            loop,
+            time,
+            20 if "PTD" in theirs else 100,
+        )
 
 
 def overhead() -> Iterator[Result]:
     theirs = rivals.glide_method("PPI")
     samples = [dataset(Binary(), index) for index in range(200)]
-    alone = seconds(lambda: [theirs(s["y_true"], s["y_proxy"], confidence_level=0.9) for s in samples], 20) / 200
+    alone = (
+        seconds(
+            lambda: [theirs(s["y_true"], s["y_proxy"], confidence_level=0.9) for s in samples], 20
+        )
+        / 200
+    )
     ours = per_replication(theirs, Binary(), 5000, vectorized=False)
     loop = seconds(partial(rivals.glide_loop, "PPI", rivals.uniform, 0.5, [0.9], 500)) / 500
     yield speedup("`glide-py`'s PPI at one level, against GLIDE's loop", loop, ours, 2.5)
@@ -66,7 +96,9 @@ def overhead() -> Iterator[Result]:
             # A number for each row's outcome and one for its proxy.
             numbers = seconds(partial(draw, (2, 150_000))) * rows / 150_000
             harness = per_replication(idle, scenario, replications)
-            yield cost(f"Harness on {rows:,} {kind.__name__} rows, over drawing them", numbers, harness, 2)
+            yield cost(
+                f"Harness on {rows:,} {kind.__name__} rows, over drawing them", numbers, harness, 2
+            )
 
 
 def sequences() -> Iterator[Result]:
@@ -93,11 +125,17 @@ def sequences() -> Iterator[Result]:
 
 
 def scaling() -> Iterator[Result]:
-    few, many = (n * per_replication(reference.ppi_plus_plus, Binary(), n) for n in (100_000, 1_000_000))
+    few, many = (
+        n * per_replication(reference.ppi_plus_plus, Binary(), n) for n in (100_000, 1_000_000)
+    )
     yield cost("Ten times the replications", few, many, 12)
     for rows in (1000, 10_000, 100_000):
         small, large = (
-            per_replication(reference.ppi_plus_plus, Gaussian(n_labeled=n // 2, n_unlabeled=n // 2), 10**7 // rows)
+            per_replication(
+                reference.ppi_plus_plus,
+                Gaussian(n_labeled=n // 2, n_unlabeled=n // 2),
+                10**7 // rows,
+            )
             for n in (rows, 10 * rows)
         )
         yield cost(f"Ten times the rows, from {rows:,}", small, large, 12)

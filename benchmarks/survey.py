@@ -9,7 +9,19 @@ import numpy as np
 from tabulate import tabulate
 
 import glide_estimators as reference
-from pytest_glide import Active, Binary, Clustered, Custom, Empirical, Gaussian, MultiProxy, Scenario, Stratified, Stream, evaluate
+from pytest_glide import (
+    Active,
+    Binary,
+    Clustered,
+    Custom,
+    Empirical,
+    Gaussian,
+    MultiProxy,
+    Scenario,
+    Stratified,
+    Stream,
+    evaluate,
+)
 
 from .timing import duration
 
@@ -26,7 +38,11 @@ def cases() -> Iterator[tuple[str, Callable[..., Any], Scenario]]:
         yield f"Active, {rows:,} rows", reference.asi, Active(**sizes)
     for strata in (2, 200):
         scenario = Stratified((10_000 // strata,) * strata, (0.55,), (0.5,), 0.5, (0,), 2000)
-        yield f"Stratified, 10,000 rows in {strata} strata", reference.stratified_ppi_plus_plus, scenario
+        yield (
+            f"Stratified, 10,000 rows in {strata} strata",
+            reference.stratified_ppi_plus_plus,
+            scenario,
+        )
     for clusters in (10, 500, 200_000):
         whole = Clustered(n_clusters=clusters, n_labeled_clusters=clusters // 2)
         yield f"Clustered, {5 * clusters:,} rows", reference.clustered_ppi_plus_plus, whole

@@ -45,10 +45,14 @@ METHODS: dict[str, Callable[..., Any]] = {
 def study(path: Path, repetitions: int = 1000) -> pd.DataFrame:
     """Cumulative miscoverage and mean width, by method and step."""
     with np.load(path) as data:
-        split = Empirical(data["Y"], data["Yhat"], n_labeled=1000, n_unlabeled=15_743, replace=False)
+        split = Empirical(
+            data["Y"], data["Yhat"], n_labeled=1000, n_unlabeled=15_743, replace=False
+        )
     tables = []
     for name, method in METHODS.items():
-        cells = evaluate(method, Stream(split), levels=0.9, replications=repetitions, vectorized=True)
+        cells = evaluate(
+            method, Stream(split), levels=0.9, replications=repetitions, vectorized=True
+        )
         tables.append(pd.DataFrame(cells.steps[0]).assign(method=name))
     return pd.concat(tables, ignore_index=True)
 
@@ -62,7 +66,16 @@ def table(by_step: pd.DataFrame) -> pd.DataFrame:
 def figure(by_step: pd.DataFrame) -> Figure:
     picture = Figure(figsize=(11, 4), layout="constrained")
     widths, misses = picture.subplots(1, 2)
-    colors = ["#999999", "#000000", "#56B4E9", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00"]
+    colors = [
+        "#999999",
+        "#000000",
+        "#56B4E9",
+        "#0072B2",
+        "#E69F00",
+        "#009E73",
+        "#CC79A7",
+        "#D55E00",
+    ]
     for name, color in zip(METHODS, colors, strict=True):
         rows = by_step[by_step.method == name]
         style = "--" if "prior" in name else "-"

@@ -46,7 +46,9 @@ def biased(rng: np.random.Generator, shift: float, df: float) -> dict[str, Any]:
 def _tested(methods: Methods, scenarios: list[Custom]) -> pd.DataFrame:
     streams = [Stream(scenario) for scenario in scenarios]
     tables = [
-        evaluate(method, streams, levels=0.9, replications=1000, vectorized=True).assign(method=name)
+        evaluate(method, streams, levels=0.9, replications=1000, vectorized=True).assign(
+            method=name
+        )
         for name, method in methods.items()
     ]
     return pd.concat(tables, ignore_index=True)
@@ -75,8 +77,12 @@ def figure(by_noise: pd.DataFrame, by_bias: pd.DataFrame) -> Figure:
     for axes, df in zip(bottom, TAILS, strict=True):
         for name in PLAIN | ASSISTED:
             rows = by_bias[(by_bias.df == df) & (by_bias.method == name)]
-            axes.plot(rows['shift'], rows.width_mean, color=color[name], label=name)
-        axes.set(title=f"errors with {df:g} df", xlabel="bias of the proxy", ylabel="mean width at n = 100")
+            axes.plot(rows["shift"], rows.width_mean, color=color[name], label=name)
+        axes.set(
+            title=f"errors with {df:g} df",
+            xlabel="bias of the proxy",
+            ylabel="mean width at n = 100",
+        )
     top[0].legend()
     bottom[0].legend(loc="upper center")
     return picture

@@ -53,4 +53,27 @@ else:
         return __all__
 
 
-__all__ = ["Active", "Baselines", "Binary", "Cell", "CheckResult", "Clustered", "CoverageCheck", "Custom", "Empirical", "EssAtLeast", "Estimator", "Gaussian", "InputError", "MultiProxy", "Scenario", "Stratified", "Stream", "dataset", "evaluate", "load_results", "register", "write_reports"]
+__all__ = [
+    "Active",
+    "Baselines",
+    "Binary",
+    "Cell",
+    "CheckResult",
+    "Clustered",
+    "CoverageCheck",
+    "Custom",
+    "Empirical",
+    "EssAtLeast",
+    "Estimator",
+    "Gaussian",
+    "InputError",
+    "MultiProxy",
+    "Scenario",
+    "Stratified",
+    "Stream",
+    "dataset",
+    "evaluate",
+    "load_results",
+    "register",
+    "write_reports",
+]

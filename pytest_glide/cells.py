@@ -67,5 +67,8 @@ def explain(cells: list[Cell]) -> str:
         said.append(f"It also fails at levels {', '.join(f'{c.level:g}' for c in bad[3:])}.")
     first = bad[0]
     said += [first.trace, first.notes, f"{first.scenario}, seed {first.seed}"]
-    said += [first.reproduce and f"Reproduce: {first.reproduce}", first.replay and f"Replay: {first.replay}"]
+    said += [
+        first.reproduce and f"Reproduce: {first.reproduce}",
+        first.replay and f"Replay: {first.replay}",
+    ]
     return "\n".join(dict.fromkeys(filter(None, said)))

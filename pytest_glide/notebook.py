@@ -36,7 +36,12 @@ def evaluate(
 
     chosen = resolve(estimator, vectorized=vectorized or None)
     settings = PROFILES["ci"].changed(
-        {"levels": levels, "replications": replications, "max_replications": replications, "seed": seed}
+        {
+            "levels": levels,
+            "replications": replications,
+            "max_replications": replications,
+            "seed": seed,
+        }
     )
     studies = [Study(chosen, scenario, settings) for scenario in scenarios_in(scenarios)]
     terminal = sys.stderr if sys.stderr.isatty() else None

@@ -21,7 +21,9 @@ class Progress:
         now = monotonic()
         if now >= self._due:
             self._due, self._shown = now + REFRESH_SECONDS, True
-            self._show(f"{done:,} of {goal:,} replications, {now - self._started:.0f} s: {self._subject}")
+            self._show(
+                f"{done:,} of {goal:,} replications, {now - self._started:.0f} s: {self._subject}"
+            )
         return now - self._started
 
     def close(self) -> None:

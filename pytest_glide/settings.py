@@ -68,7 +68,9 @@ class Settings:
     def changed(self, options: Options) -> "Settings":
         for name in options:
             one_of("option", name, Options.__annotations__)
-        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        given: dict[str, Any] = {
+            name: value for name, value in options.items() if value is not None
+        }
         rule = {name: value for name, value in given.items() if hasattr(self.rule, name)}
         cap = given.get("max_replications", self.max_replications)
         budget = given.get("time_budget", self.time_budget)

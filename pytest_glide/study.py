@@ -53,9 +53,18 @@ class Study:
     """Making one refuses bad input; nothing is simulated until ``run``."""
 
     def __init__(
-        self, estimator: Estimator, scenario: Scenario, settings: Settings, goal: EssGoal | None = None
+        self,
+        estimator: Estimator,
+        scenario: Scenario,
+        settings: Settings,
+        goal: EssGoal | None = None,
     ) -> None:
-        self.estimator, self.scenario, self.settings, self.goal = estimator, scenario, settings, goal
+        self.estimator, self.scenario, self.settings, self.goal = (
+            estimator,
+            scenario,
+            settings,
+            goal,
+        )
         self.datasets = Datasets(scenario, settings.seed)
         self.labels = float(scenario.labels or nan)
         if goal and goal.step is not None:
@@ -63,7 +72,9 @@ class Study:
                 raise InputError(f"step= needs a Stream, and {scenario} is not one.")
             self.labels = whole("step", goal.step, scenario.start, scenario.steps)
         self.caller = Caller(estimator, self.datasets)
-        self.criteria = {level: coverage_criterion(settings.rule, level) for level in settings.levels}
+        self.criteria = {
+            level: coverage_criterion(settings.rule, level) for level in settings.levels
+        }
         # The first of these is the baseline of the effective sample size.
         beside = [goal.baseline] if goal and goal.baseline else []
         for function, name in zip(scenario.baselines or (), (TRUE_ONLY, PROXY_ONLY), strict=False):
@@ -122,7 +133,13 @@ class Study:
         return f"max_replications={cap:,}"
 
     def _measure(
-        self, tested: Method, beside: list[Method], start: int, stop: int, levels: list[float], carry_on: Callable[[int], bool]
+        self,
+        tested: Method,
+        beside: list[Method],
+        start: int,
+        stop: int,
+        levels: list[float],
+        carry_on: Callable[[int], bool],
     ) -> int:
         """Run every method on the same datasets, as far as the tested one gets."""
         answers = tested.caller.run(start, stop, levels, carry_on)

@@ -1,17 +1,14 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
     parser.addoption("--real-data", metavar="DIR", help="the folder with galaxies.npz and the rest")
-
-
-def pytest_configure():
-    from hypothesis import settings
-
-    settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40)
-    settings.load_profile("quick")
 
 
 @pytest.fixture

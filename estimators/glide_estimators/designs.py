@@ -68,9 +68,10 @@ def clustered(
     named = categories("clusters", clusters)
     (y, *proxies, codes), counts = read_rows(y_true, proxies, counts, clusters=named.codes)
     partition = Partition(codes, len(named.names), counts)
-    rows = select(~np.isnan(y), [y, codes.astype(float)], counts)
-    labeled_part = Partition(rows.values[1].astype(np.intp), partition.parts, rows.counts)
-    sizes, labels = partition.total().astype(float), labeled_part.total()
+    missing = np.isnan(y if counts is None else np.broadcast_to(y, counts.shape))
+    among = (~missing).ravel().nonzero()[0] if np.count_nonzero(missing) else None
+    sizes = partition.total().astype(float)
+    labels = sizes if among is None else partition.total(among=among)
     if np.count_nonzero(partial := (labels > 0) & (labels < sizes)):
         raise ValueError(
             f"Cluster {named.names[np.nonzero(partial)[-1][0]]!r} is partly labelled "
@@ -83,7 +84,7 @@ def clustered(
         return Units(chosen.values[:-1] / chosen.values[-1], chosen.counts, chosen.values[-1:])
 
     totals = [partition.total(proxy) for proxy in proxies]
-    labeled = means(labels > 0, [labeled_part.total(rows.values[0]), *totals], "labelled")
+    labeled = means(labels > 0, [partition.total(y, among), *totals], "labelled")
     unlabeled = means(labels < sizes, totals, "unlabelled") if proxies else None
     return Sample(labeled, unlabeled, degrees_of_freedom=labeled.size - 1)
 

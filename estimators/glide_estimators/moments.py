@@ -5,6 +5,7 @@ Variables lie on the first axis, datasets on the middle ones and sampling units 
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,15 +115,21 @@ class Partition:
         """Each unit's place in the flattened totals."""
         if len(self.shape) == 1:
             return self.codes
-        datasets = np.arange(np.prod(self.shape[:-1])).reshape(*self.shape[:-1], 1)
+        datasets = np.arange(prod(self.shape[:-1])).reshape(*self.shape[:-1], 1)
         return np.ravel(self.codes + self.parts * datasets)
 
-    def total(self, terms: Array | None = None) -> Array:
-        """Sum the terms within each part; with no terms, count its units."""
+    def total(self, terms: Array | None = None, among: Array | None = None) -> Array:
+        """Sum the terms within each part, or with no terms count its units.
+
+        ``among`` gives the flat positions of the only units to include.
+        """
         if self.counts is not None:
             terms = self.counts if terms is None else terms * self.counts
-        length = self.parts * int(np.prod(self.shape[:-1]))
-        flat = np.bincount(self.slots, None if terms is None else terms.ravel(), length)
+        chosen = slice(None) if among is None else among
+        length = self.parts * prod(self.shape[:-1])
+        flat = np.bincount(
+            self.slots[chosen], None if terms is None else terms.ravel()[chosen], length
+        )
         return flat.reshape(*self.shape[:-1], self.parts)
 
 

@@ -64,7 +64,9 @@ def _totals(terms: Array, counts: Array, resamples: int, rng: np.random.Generato
     # The datasets share one set of row numbers. Shuffling each dataset first makes the same
     # numbers pick unrelated rows, so that their resampling errors are uncorrelated.
     index = np.repeat(np.arange(counts.size), counts.ravel()).reshape(datasets, size)
-    rows = terms.astype(np.float32).reshape(len(terms), -1).take(rng.permuted(index, axis=-1), axis=-1)
+    rows = (
+        terms.astype(np.float32).reshape(len(terms), -1).take(rng.permuted(index, axis=-1), axis=-1)
+    )
     return _shared(rows.reshape(-1, size), resamples, rng).reshape(len(terms), datasets, -1)
 
 

@@ -16,7 +16,9 @@ def both(function, estimator, scenario, names, index, **options):
     arrays = [data[name] for name in names.split()]
     theirs = getattr(glide, f"{estimator}MeanEstimator")().estimate
     seeds = ({"rng": 0}, {"random_seed": 0}) if "PTD" in estimator else ({}, {})
-    return function(*arrays, **options, **seeds[0]), theirs(*arrays, **options, **seeds[1]).confidence_interval
+    return function(*arrays, **options, **seeds[0]), theirs(
+        *arrays, **options, **seeds[1]
+    ).confidence_interval
 
 
 @pytest.mark.parametrize("index", range(3))
@@ -32,16 +34,32 @@ def both(function, estimator, scenario, names, index, **options):
         (ours.asi, "ASI", Active(), "y_true y_proxy pi", {"power_tuning": False}),
         (ours.multi_ppi_plus_plus, "MultiPPI", MultiProxy(), "y_true y_proxies", {}),
         (ours.stratified_true_only, "StratifiedClassical", Stratified(), "y_true groups", {}),
-        (ours.stratified_ppi_plus_plus, "StratifiedPPI", Stratified(allocation="neyman"), "y_true y_proxy groups", {}),
+        (
+            ours.stratified_ppi_plus_plus,
+            "StratifiedPPI",
+            Stratified(allocation="neyman"),
+            "y_true y_proxy groups",
+            {},
+        ),
         (ours.clustered_true_only, "ClusteredClassical", EQUAL_CLUSTERS, "y_true clusters", {}),
-        (ours.clustered_ppi_plus_plus, "ClusteredPPI", EQUAL_CLUSTERS, "y_true y_proxy clusters", {}),
+        (
+            ours.clustered_ppi_plus_plus,
+            "ClusteredPPI",
+            EQUAL_CLUSTERS,
+            "y_true y_proxy clusters",
+            {},
+        ),
     ],
 )
 def test_analytic_estimators(function, estimator, scenario, names, options, index):
     got, expected = both(function, estimator, scenario, names, index, **options)
-    assert (got.estimate, got.standard_error) == pytest.approx((expected.mean, expected.std), abs=1e-10, rel=0)
+    assert (got.estimate, got.standard_error) == pytest.approx(
+        (expected.mean, expected.std), abs=1e-10, rel=0
+    )
     if got.degrees_of_freedom is None:
-        assert got.interval() == pytest.approx((expected.lower_bound, expected.upper_bound), abs=1e-10, rel=0)
+        assert got.interval() == pytest.approx(
+            (expected.lower_bound, expected.upper_bound), abs=1e-10, rel=0
+        )
 
 
 @pytest.mark.parametrize(
@@ -50,14 +68,21 @@ def test_analytic_estimators(function, estimator, scenario, names, options, inde
         (ours.ptd, "PTD", Binary(correlation=0.8), "y_true y_proxy"),
         (ours.ptd, "PTD", Gaussian(correlation=0.8), "y_true y_proxy"),
         (ours.multi_ptd, "MultiPTD", MultiProxy(correlation=0.8), "y_true y_proxies"),
-        (ours.stratified_ptd, "StratifiedPTD", Stratified(correlation=0.8), "y_true y_proxy groups"),
+        (
+            ours.stratified_ptd,
+            "StratifiedPTD",
+            Stratified(correlation=0.8),
+            "y_true y_proxy groups",
+        ),
         (ours.clustered_ptd, "ClusteredPTD", EQUAL_CLUSTERS, "y_true y_proxy clusters"),
     ],
 )
 def test_bootstraps(function, estimator, scenario, names):
     got, expected = both(function, estimator, scenario, names, 0, n_bootstrap=20_000)
     # Each side's 2.5% point has an error of 0.02 standard deviations.
-    assert got.interval() == pytest.approx((expected.lower_bound, expected.upper_bound), abs=0.12 * expected.std)
+    assert got.interval() == pytest.approx(
+        (expected.lower_bound, expected.upper_bound), abs=0.12 * expected.std
+    )
 
 
 def test_the_weighted_estimators_coincide_once_normalising_makes_no_difference():
@@ -69,7 +94,13 @@ def test_the_weighted_estimators_coincide_once_normalising_makes_no_difference()
     got = ours.weighted_true_only(y, pi)
     assert got.estimate == pytest.approx(expected.mean, abs=1e-10)
     # The divisors differ: labels − 1 here, and rows − 1 there.
-    assert got.standard_error * np.sqrt(999 / 1000 * 3000 / 2999) == pytest.approx(expected.std, abs=1e-10)
-    theirs = glide.IPWPTDMeanEstimator().estimate(y, f, pi, n_bootstrap=10_000, random_seed=0).confidence_interval
+    assert got.standard_error * np.sqrt(999 / 1000 * 3000 / 2999) == pytest.approx(
+        expected.std, abs=1e-10
+    )
+    theirs = (
+        glide.IPWPTDMeanEstimator()
+        .estimate(y, f, pi, n_bootstrap=10_000, random_seed=0)
+        .confidence_interval
+    )
     bounds = ours.weighted_ptd(y, f, pi, n_bootstrap=10_000, rng=0).interval()
     assert bounds == pytest.approx((theirs.lower_bound, theirs.upper_bound), abs=0.17 * theirs.std)

@@ -25,7 +25,9 @@ def measure(estimator, scenario, replications=4000, level=0.9):
 
 def near(share, replications=4000):
     """Four standard errors from a share that was measured on 2,000 replications and rounded."""
-    return pytest.approx(share, abs=0.005 + 4 * np.sqrt(share * (1 - share) * (1 / 2000 + 1 / replications)))
+    return pytest.approx(
+        share, abs=0.005 + 4 * np.sqrt(share * (1 - share) * (1 / 2000 + 1 / replications))
+    )
 
 
 def ppi_python(y_labeled, proxy_labeled, proxy_unlabeled, alpha):
@@ -60,7 +62,9 @@ def test_ppi_python_weights_make_the_width_depend_on_the_mean(mean, coverage):
 def test_ppi_python_gains_nothing_from_a_negative_correlation():
     scenario = Gaussian(correlation=-0.8, n_labeled=200, n_unlabeled=2000)
     assert measure(ppi_python, scenario).ess_ratio == pytest.approx(1, abs=0.01)
-    assert measure(glide.PPIMeanEstimator().estimate, scenario).ess_ratio == pytest.approx(2.37, abs=0.05)
+    assert measure(glide.PPIMeanEstimator().estimate, scenario).ess_ratio == pytest.approx(
+        2.37, abs=0.05
+    )
 
 
 def test_ppi_python_ignores_the_alternative_when_it_tunes():
@@ -110,7 +114,9 @@ def test_glide_clustered_estimates_the_mean_per_cluster():
 
 def test_scipy_bca_is_nan_on_a_constant_sample():
     def bca(x, confidence_level, rng):
-        return stats.bootstrap((x,), np.mean, confidence_level=confidence_level, n_resamples=999, rng=rng)
+        return stats.bootstrap(
+            (x,), np.mean, confidence_level=confidence_level, n_resamples=999, rng=rng
+        )
 
     scenario = Custom(lambda rng: {"x": 1.0 * (rng.random(50) < 0.02)}, truth=0.02)
     cell = measure(bca, scenario, replications=2000, level=0.95)

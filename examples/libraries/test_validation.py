@@ -28,7 +28,9 @@ def regression(rng, slope, n):
 register(glide.PPIMeanEstimator().estimate, name="glide-ppi")
 register(glide.ASIMeanEstimator().estimate, name="glide-asi", scenario=Active())
 register(glide.MultiPPIMeanEstimator().estimate, name="glide-multi", scenario=MultiProxy())
-register(glide.StratifiedPPIMeanEstimator().estimate, name="glide-stratified", scenario=Stratified())
+register(
+    glide.StratifiedPPIMeanEstimator().estimate, name="glide-stratified", scenario=Stratified()
+)
 register(glide.ClusteredPPIMeanEstimator().estimate, name="glide-clustered", scenario=Clustered())
 register(partial(glide.PTDMeanEstimator().estimate, n_bootstrap=1000), name="glide-ptd")
 
@@ -40,7 +42,9 @@ def ppi_python(y_labeled, proxy_labeled, proxy_unlabeled, alpha):
 
 @register(scenario=Custom(normal_sample, truth=2, n=100))
 def scipy_bootstrap(x, confidence_level, rng):
-    return stats.bootstrap((x,), np.mean, confidence_level=confidence_level, n_resamples=999, rng=rng)
+    return stats.bootstrap(
+        (x,), np.mean, confidence_level=confidence_level, n_resamples=999, rng=rng
+    )
 
 
 @register(scenario=Custom(coin_flips, truth=lambda p: p, p=0.1, n=40))
@@ -63,7 +67,11 @@ def shrunk(lower, upper):
 
 
 def glide_shrunk(y_true, y_proxy, confidence_level):
-    interval = glide.PPIMeanEstimator().estimate(y_true, y_proxy, confidence_level=confidence_level).confidence_interval
+    interval = (
+        glide.PPIMeanEstimator()
+        .estimate(y_true, y_proxy, confidence_level=confidence_level)
+        .confidence_interval
+    )
     return shrunk(interval.lower_bound, interval.upper_bound)
 
 

@@ -56,7 +56,13 @@ def compared(blank: Cell, name: str, judge: Judge, is_baseline: bool) -> Cell:
     if is_baseline and not isnan(figures.width_mean):
         labels = blank.n_labeled
         figures = replace(
-            figures, ess=labels, ess_se=0.0, ess_ratio=1.0, ess_ratio_se=0.0, ess_mse=labels, ess_mse_se=0.0
+            figures,
+            ess=labels,
+            ess_se=0.0,
+            ess_ratio=1.0,
+            ess_ratio_se=0.0,
+            ess_mse=labels,
+            ess_mse_se=0.0,
         )
     return replace(
         blank,
@@ -71,5 +77,10 @@ def compared(blank: Cell, name: str, judge: Judge, is_baseline: bool) -> Cell:
 
 def refused(blank: Cell, error: Misbehaviour) -> Cell:
     return replace(
-        blank, verdict="error", ok=False, diagnosis="inconsistent", finding=str(error), trace=error.trace
+        blank,
+        verdict="error",
+        ok=False,
+        diagnosis="inconsistent",
+        finding=str(error),
+        trace=error.trace,
     )

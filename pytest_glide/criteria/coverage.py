@@ -52,7 +52,9 @@ class CoverageCriterion:
             return self._clt_bound(misses, total, -1)
         if self.rule.detect is None or self.undercovers(misses, total):
             return self._clt_bound(misses, total, +1)
-        return float(betaincinv(total - misses, misses + 1, self._pass_risk)) if misses < total else 0
+        return (
+            float(betaincinv(total - misses, misses + 1, self._pass_risk)) if misses < total else 0
+        )
 
     def undercovers(self, misses: int, total: int) -> bool:
         # At low levels the normal approximation is too eager, so the exact tail must agree.
@@ -95,7 +97,9 @@ class CoverageCriterion:
         detect, risk = self.rule.detect, self._pass_risk
         if detect is None:
             return True
-        too_wide = self.rule.calibrated and bdtrc(misses - 1, total, (1 - detect) * self.alpha) > risk
+        too_wide = (
+            self.rule.calibrated and bdtrc(misses - 1, total, (1 - detect) * self.alpha) > risk
+        )
         return bool(bdtr(misses, total, (1 + detect) * self.alpha) <= risk and not too_wide)
 
 

@@ -41,7 +41,12 @@ def diagnose(
     if broken >= excess / 2:
         return [Cause("raising", f"{broken:.1%} of its replications broke, and count as misses.")]
     if zero_width_misses / figures.replications >= excess / 3:
-        return [Cause("degenerate", f"It is degenerate: {figures.zero_width:.1%} of its intervals have zero width.")]
+        return [
+            Cause(
+                "degenerate",
+                f"It is degenerate: {figures.zero_width:.1%} of its intervals have zero width.",
+            )
+        ]
     biased = _biased(figures)
     causes = [biased, _narrow(figures, level, widths, centred=not biased)]
     if figures.steps and not any(causes):
@@ -78,13 +83,17 @@ def _biased(figures: Figures) -> Cause | None:
     return Cause("biased", sentence + ".")
 
 
-def _narrow(figures: Figures, level: float, widths: Mapping[float, float], centred: bool) -> Cause | None:
+def _narrow(
+    figures: Figures, level: float, widths: Mapping[float, float], centred: bool
+) -> Cause | None:
     ratio, se = _spread_ratio(figures)
     # Once bias is ruled out, the failure is itself evidence of narrowness.
     if not (1 - ratio > (3 if centred else CLEAR) * se and ratio < 0.98):
         return None
     lead = "Its intervals are centred, but" if centred else "Its intervals are also"
-    sentence = f"{lead} about {1 - ratio:.0%} too narrow{' even for a single look' * bool(figures.steps)}."
+    sentence = (
+        f"{lead} about {1 - ratio:.0%} too narrow{' even for a single look' * bool(figures.steps)}."
+    )
 
     def as_if(mistaken: Callable[[float], float]) -> bool:
         """Whether using this level in place of the right one gives the width, at every level."""

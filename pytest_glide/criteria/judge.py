@@ -84,7 +84,9 @@ class Judge:
             return list(diagnose(figures, self.tally.level, self.tally.zero_width_misses, widths))
         causes = [Cause("inefficient", "")] if self._on_ess == "fail" else []
         # Sequences are conservative by nature, which does not explain a low ESS.
-        if self._overcovers or (is_conservative(figures, self.tally.level) and not (causes and figures.steps)):
+        if self._overcovers or (
+            is_conservative(figures, self.tally.level) and not (causes and figures.steps)
+        ):
             causes.append(too_wide(figures))
         return causes
 

@@ -44,7 +44,9 @@ class StoredRun:
         if repeat >= len(stored) or stored[repeat].replications < 2:
             return replace(cell, change="new")
         if cell.replications < 2:
-            return replace(cell, change="worse", change_note="It gave nothing to compare.", ok=False)
+            return replace(
+                cell, change="worse", change_note="It gave nothing to compare.", ok=False
+            )
         shifts = list(_shifts(stored[repeat], cell, false_failure / SHARES))
         signs = {shift.sign for shift in shifts}
         change: Literal["same", "better", "worse"]
@@ -63,9 +65,13 @@ class StoredRun:
 
 def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
     margin, z = MISS_MARGIN * (1 - new.level), -float(ndtri(risk))
-    sign, least = _rate_shift(old.misses, old.replications, new.misses, new.replications, margin, risk)
+    sign, least = _rate_shift(
+        old.misses, old.replications, new.misses, new.replications, margin, risk
+    )
     moved = "rose" if sign > 0 else "fell"
-    yield Shift("coverage", sign, f"coverage {moved} from {old.coverage:.1%} to {new.coverage:.1%}", least)
+    yield Shift(
+        "coverage", sign, f"coverage {moved} from {old.coverage:.1%} to {new.coverage:.1%}", least
+    )
 
     if isinf(old.width_mean) or isinf(new.width_mean):
         before, after = (round(c.infinite_width * c.replications) for c in (old, new))
@@ -76,12 +82,16 @@ def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
     for name, allowed, better in [("width_mean", WIDTH_MARGIN, -1), ("ess_ratio", ESS_MARGIN, +1)]:
         before, after = getattr(old, name), getattr(new, name)
         if before > 0 and after > 0 and isfinite(before + after):
-            error = z * hypot(getattr(old, f"{name}_se") / before, getattr(new, f"{name}_se") / after)
+            error = z * hypot(
+                getattr(old, f"{name}_se") / before, getattr(new, f"{name}_se") / after
+            )
             threshold = max(error, abs(log(1 - better * allowed)))
             gain = better * log(after / before)
             sign = (gain > threshold) - (gain < -threshold)
             measure = "ESS" if better > 0 else "width"
-            sentence = f"{measure} {'rose' if after > before else 'fell'} by {abs(after / before - 1):.1%}"
+            sentence = (
+                f"{measure} {'rose' if after > before else 'fell'} by {abs(after / before - 1):.1%}"
+            )
             yield Shift(measure, sign, sentence, abs(exp(-better * threshold) - 1))
 
 
@@ -97,6 +107,8 @@ def _rate_shift(
         unlikely = bdtrc(b - 1, a + b, b_total / (a_total + b_total)) <= risk
         return bool(unlikely and b / b_total - a / a_total > margin)
 
-    least = bisect_left(range(new_total + 1), True, key=lambda b: rose(old, old_total, b, new_total))
+    least = bisect_left(
+        range(new_total + 1), True, key=lambda b: rose(old, old_total, b, new_total)
+    )
     sign = rose(new, new_total, old, old_total) - (new >= least)
     return sign, least / new_total - old / old_total

@@ -62,5 +62,7 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
     while positional and positional[-1] not in filled:
         positional.pop()
     if not set(positional) <= set(filled):
-        raise InputError(f"{problem} Its positional-only arguments have a gap: wrap it in a lambda.")
+        raise InputError(
+            f"{problem} Its positional-only arguments have a gap: wrap it in a lambda."
+        )
     return Arguments(data, constants, level, random, counts, tuple(positional))

@@ -51,10 +51,16 @@ class Caller:
         return self._broken_in_a_row >= HOPELESS_AFTER
 
     def batches(self, start: int, stop: int) -> Iterator[Batch]:
-        whole = [self.datasets.counts(start, stop)] if self.on_counts else self.datasets.rows(start, stop)
+        whole = (
+            [self.datasets.counts(start, stop)]
+            if self.on_counts
+            else self.datasets.rows(start, stop)
+        )
         for batch in whole:
             size = RANDOMISED_BATCH if self.arguments.random else batch.size
-            if self.estimator.vectorized and any(_ragged(batch.column(n)) for n in self.arguments.data):
+            if self.estimator.vectorized and any(
+                _ragged(batch.column(n)) for n in self.arguments.data
+            ):
                 size = 1
             yield from (batch.part(first, first + size) for first in range(0, batch.size, size))
 

@@ -34,7 +34,9 @@ def confirm_fast_form(caller: Caller, level: float) -> None:
             "Datasets lie on the first axis and observations on the last: reduce over axis=-1, "
             "and take sizes from shape[-1]."
         )
-    if caller.on_counts and _disagree(bounds(together), bounds(list(caller.datasets.rows(0, DATASETS)))):
+    if caller.on_counts and _disagree(
+        bounds(together), bounds(list(caller.datasets.rows(0, DATASETS)))
+    ):
         blind = np.ptp(bounds(together)(0), axis=1).max() == 0
         raise Misbehaviour(
             f"{name} {'ignores' if blind else 'mishandles'} its counts: "

@@ -85,7 +85,11 @@ class Datasets:
         if self.tabulation is not None or "truth" not in next(self.rows(start, stop)).columns:
             return self.scenario.truth
         truth = np.concatenate([batch.columns["truth"] for batch in self.rows(start, stop)])
-        if truth.shape != (stop - start,) or truth.dtype.kind not in "fiub" or np.isnan(truth).any():
+        if (
+            truth.shape != (stop - start,)
+            or truth.dtype.kind not in "fiub"
+            or np.isnan(truth).any()
+        ):
             raise InputError(f'The "truth" that {self.scenario} draws must be a single number.')
         return truth.astype(float)
 
@@ -94,7 +98,9 @@ class Datasets:
         return (self._first_seed + index) % 2**31
 
     def _generator(self, purpose: Purpose, block: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=(purpose, block)))
+        return np.random.default_rng(
+            np.random.SeedSequence(self._entropy, spawn_key=(purpose, block))
+        )
 
     def _rows(self, block: int) -> Batch:
         start, size = block * self._rows_block, self._rows_block

@@ -49,12 +49,16 @@ def _pair(result: Any, level: float, shape: tuple[int, ...]) -> Any:
             if result.size == 2 and prod(shape) == 1:
                 return result.ravel()
             if result.shape[:1] != (2,):
-                raise Unreadable(f"returns the wrong shape: {result.shape} in place of (lower, upper)")
+                raise Unreadable(
+                    f"returns the wrong shape: {result.shape} in place of (lower, upper)"
+                )
             return result
         if not isinstance(result, tuple | list):
             raise Unreadable(f"returns {_kind(result)} in place of (lower, upper)")
     if len(result) != 2:
-        raise Unreadable(f"returns the wrong shape: {len(result)} values in place of (lower, upper)")
+        raise Unreadable(
+            f"returns the wrong shape: {len(result)} values in place of (lower, upper)"
+        )
     return result
 
 
@@ -68,7 +72,9 @@ def _bound(value: Any, shape: tuple[int, ...]) -> Any:
     if array.ndim == 0 and not np.isfinite(array):
         return np.full(shape, array)
     wanted = f"shape {shape}" if shape else "one number"
-    raise Unreadable(f"returns the wrong shape: a bound of shape {array.shape} in place of {wanted}")
+    raise Unreadable(
+        f"returns the wrong shape: a bound of shape {array.shape} in place of {wanted}"
+    )
 
 
 def _kind(value: Any) -> str:

@@ -31,7 +31,9 @@ class PathTally(Tally):
         first, paths = outside.argmax(axis=1), np.arange(len(lower))
         missed, below = outside[paths, first], below[paths, first]
         np.add.at(self._first_misses, self._start + first[missed], 1)
-        self._width_sums += np.nansum(upper[:, self._listed - 1] - lower[:, self._listed - 1], axis=0)
+        self._width_sums += np.nansum(
+            upper[:, self._listed - 1] - lower[:, self._listed - 1], axis=0
+        )
         at = self._step - 1
         at_step = Answers(lower[:, at], upper[:, at], estimate[:, at], faults)
         return self._add(at_step, truth, baseline, below, missed & ~below)

@@ -42,7 +42,9 @@ class Pairs:
         if b == 0:
             return (inf if a else 1.0), 0.0
         ratio = a / b
-        spread = self.variance(0) - 2 * ratio * self._covariance(4, 0, 1) + ratio**2 * self.variance(1)
+        spread = (
+            self.variance(0) - 2 * ratio * self._covariance(4, 0, 1) + ratio**2 * self.variance(1)
+        )
         return ratio, sqrt(max(spread, 0.0) / max(self.count, 1)) / b
 
     def _covariance(self, product: int, first: int, second: int) -> float:

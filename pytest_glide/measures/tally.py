@@ -114,7 +114,9 @@ class Tally:
         ess, ess_mse = self.ess_ratio(), self._paired_errors.ratio()
         with_errors: dict[str, tuple[float, float]] = {
             "coverage": share(total - self.misses, total),
-            "width_mean": (inf, nan) if self._infinite else (self._widths.mean(0), self._widths.mean_se(0)),
+            "width_mean": (inf, nan)
+            if self._infinite
+            else (self._widths.mean(0), self._widths.mean_se(0)),
             "ess": (labels * ess[0], labels * ess[1]),
             "ess_ratio": ess,
             "ess_mse": (labels * ess_mse[0], labels * ess_mse[1]),
@@ -141,7 +143,11 @@ class Tally:
             coverage_high=coverage + BAR * se,
             width_low=width_low,
             width_high=width_high,
-            point_estimate="midpoint" if self._midpoints else "given" if self._errors.count else "none",
+            point_estimate="midpoint"
+            if self._midpoints
+            else "given"
+            if self._errors.count
+            else "none",
             **values,
         )
 

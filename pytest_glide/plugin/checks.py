@@ -11,7 +11,6 @@ import pytest
 
 from ..cells import Cell, explain
 from ..engine.replay import replay
-
 from ..registry import Estimator, EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
@@ -64,7 +63,11 @@ class _Check:
         settings = settings.changed(options)
         if scenario is None:
             filled = getattr(getattr(self._item, "callspec", None), "params", {}).get("scenario")
-            scenario = filled if isinstance(filled, Scenario) else [p.scenario for p in marker.points(estimator)]
+            scenario = (
+                filled
+                if isinstance(filled, Scenario)
+                else [p.scenario for p in marker.points(estimator)]
+            )
         studies = [Study(estimator, point, settings, goal) for point in scenarios_in(scenario)]
         self._outbox.open_checks += 1
         results = [self._run(study) for study in studies]
@@ -75,7 +78,10 @@ class _Check:
             if more := [cells[0].scenario for cells in failed[MOST_EXPLAINED:]]:
                 messages.append(f"It fails in {len(more)} more scenarios, which the report lists.")
             raise pytest.fail.Exception("\n\n".join(messages), pytrace=False)
-        run = Run([cell for cells in results for cell in cells], provenance(self._config.profile, settings))
+        run = Run(
+            [cell for cells in results for cell in cells],
+            provenance(self._config.profile, settings),
+        )
         return CheckResult(run.tested, [cell for cell in run.cells if cell.role != "tested"], run)
 
     def _run(self, study: Study) -> list[Cell]:
@@ -87,11 +93,17 @@ class _Check:
         for cell in study.run(config.terminal):
             cell = replace(cell, test=self._item.nodeid, study=number)
             if config.baseline:
-                cell = config.baseline.compare(cell, outbox.cells, study.settings.rule.false_failure)
+                cell = config.baseline.compare(
+                    cell, outbox.cells, study.settings.rule.false_failure
+                )
             if not cell.ok:
                 which = f"--glide-replay={f'{number}:' if number else ''}{cell.first_bad}"
                 again = self._command(which) if cell.first_bad >= 0 else ""
-                compare = [f"--glide-compare={self._path(config.compare)}"] if cell.change == "worse" else []
+                compare = (
+                    [f"--glide-compare={self._path(config.compare)}"]
+                    if cell.change == "worse"
+                    else []
+                )
                 cell = replace(cell, reproduce=self._command(*compare), replay=again)
             cells.append(cell)
             if cell.role == "tested":
@@ -107,7 +119,9 @@ class _Check:
         test = f"{self._path(item.path)}::{item.nodeid.partition('::')[2]}"
         usual = config.profile == "ci" == item.config.getini("glide_profile")
         profile = [] if usual else [f"--glide-profile={config.profile}"]
-        return shlex.join(["pytest", test, f"--glide-seed={config.settings.seed}", *profile, *extra])
+        return shlex.join(
+            ["pytest", test, f"--glide-seed={config.settings.seed}", *profile, *extra]
+        )
 
     def _path(self, path: Path | None) -> str:
         return relpath(path or "", self._item.config.invocation_params.dir)
@@ -128,7 +142,9 @@ class CoverageCheck(_Check):
     ) -> CheckResult:
         """With no scenario, it runs the marker's grid, or else the default sweep."""
         with refusals():
-            chosen = resolve(estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+            chosen = resolve(
+                estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors
+            )
             return self._check(chosen, scenario, options, None)
 
 

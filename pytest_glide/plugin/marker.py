@@ -24,7 +24,12 @@ class Marker:
     @classmethod
     def of(cls, item: pytest.Item) -> "Marker":
         """Markers on the module, class and function add up, and the nearest one wins."""
-        marks = [mark for node in item.listchain() for mark in node.own_markers if mark.name == "coverage"]
+        marks = [
+            mark
+            for node in item.listchain()
+            for mark in node.own_markers
+            if mark.name == "coverage"
+        ]
         if any(mark.args for mark in marks):
             raise InputError("The coverage marker takes keywords only, as in scenario=Binary().")
         return cls({name: value for mark in marks for name, value in mark.kwargs.items()})
@@ -45,7 +50,9 @@ class Marker:
 
     def points(self, estimator: Estimator | None) -> list[Point]:
         given = self.keywords.get("scenario")
-        scenarios = scenarios_in((estimator and estimator.scenario) or Binary() if given is None else given)
+        scenarios = scenarios_in(
+            (estimator and estimator.scenario) or Binary() if given is None else given
+        )
         points = []
         for scenario in scenarios:
             for name in self.fields.keys() - scenario.parameters.keys():
@@ -75,7 +82,9 @@ def parametrize(metafunc: pytest.Metafunc) -> None:
             read_levels(marker.keywords["levels"])
         names = _left_to_fill(metafunc)
         if "estimators" in marker.keywords and "estimator" not in names:
-            raise InputError("estimators= has no effect unless the test takes an estimator argument.")
+            raise InputError(
+                "estimators= has no effect unless the test takes an estimator argument."
+            )
         if "estimator" in names and "estimators" not in marker.keywords:
             asked = metafunc.config.stash.setdefault(ASKED_FOR_ALL, {})
             asked[metafunc.definition.nodeid] = set(registered)
@@ -99,4 +108,6 @@ def _left_to_fill(metafunc: pytest.Metafunc) -> list[str]:
     for mark in metafunc.definition.iter_markers("parametrize"):
         names = mark.args[0] if mark.args else mark.kwargs["argnames"]
         taken.update(map(str.strip, names.split(",") if isinstance(names, str) else names))
-    return [name for name in ("estimator", "scenario") if name in set(metafunc.fixturenames) - taken]
+    return [
+        name for name in ("estimator", "scenario") if name in set(metafunc.fixturenames) - taken
+    ]

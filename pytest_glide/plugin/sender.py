@@ -37,7 +37,9 @@ class Sender:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = [
-            item.nodeid for item in session.items if FIXTURES & set(getattr(item, "fixturenames", ()))
+            item.nodeid
+            for item in session.items
+            if FIXTURES & set(getattr(item, "fixturenames", ()))
         ]
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

@@ -44,7 +44,9 @@ def _grids(found: list[Sweep]) -> list[dict[str, Any]]:
         values = {entry.x for _, sweep in members for entry in sweep.entries}
         rows = []
         for number, sweep in members:
-            best_last = sorted(sweep.entries, key=lambda e: (not e.cell.ok, e.cell.level == sweep.level))
+            best_last = sorted(
+                sweep.entries, key=lambda e: (not e.cell.ok, e.cell.level == sweep.level)
+            )
             rows.append((number, sweep, {entry.x: entry.cell for entry in best_last}))
         columns = sorted(values, key=lambda x: (isinstance(x, str), x))
         grids.append({"field": field, "columns": columns, "rows": rows})

@@ -50,15 +50,24 @@ def sweep_pictures(sweep: Sweep) -> list[Picture]:
     with matplotlib.style.context(["default", STYLE]):
         pictures = [
             _picture(f"Coverage {level}, with 90% bars", _coverage(_axes(field), entries)),
-            _picture(f"Coverage against the nominal level{where}", _calibration(_axes("level"), ladder)),
-            _picture(f"Mean width {level}, with its percentile band", _width(_axes(field), entries)),
+            _picture(
+                f"Coverage against the nominal level{where}", _calibration(_axes("level"), ladder)
+            ),
+            _picture(
+                f"Mean width {level}, with its percentile band", _width(_axes(field), entries)
+            ),
         ]
         if any(np.isfinite(other.cell.ess) for other in entries):
             caption = f"Effective sample size {level}; the dashes mark the label count"
             pictures.append(_picture(caption, _ess(_axes(field), entries)))
         if entry.cell.steps:
-            for name, caption in [("width_mean", "Mean width"), ("miscoverage", "Cumulative miscoverage")]:
-                pictures.append(_picture(f"{caption} by step{where}", _by_step(_axes("n"), entry, name)))
+            for name, caption in [
+                ("width_mean", "Mean width"),
+                ("miscoverage", "Cumulative miscoverage"),
+            ]:
+                pictures.append(
+                    _picture(f"{caption} by step{where}", _by_step(_axes("n"), entry, name))
+                )
     return pictures
 
 
@@ -83,7 +92,9 @@ def zip_picture(cell: Cell) -> Picture | None:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.axhline(100 * cell.level, **GUIDE)
         axes.set_ylabel("centile")
-        note = f" at step {cell.n_labeled:g}" if cell.steps else ": misses should start at the dashes"
+        note = (
+            f" at step {cell.n_labeled:g}" if cell.steps else ": misses should start at the dashes"
+        )
         return _picture(f"Zip plot of the first {len(low)} intervals{note}", axes)
 
 
@@ -134,10 +145,18 @@ def _coverage(axes: Axes, entries: list[Entry]) -> Axes:
     floor = max(np.fmin.reduce(np.r_[lows, level - 0.04]) - 0.03, -0.03)
     for xs, cells, style in _series(entries):
         values = _column(cells, "coverage")
-        axes.vlines(xs, _column(cells, "coverage_low"), _column(cells, "coverage_high"), style["color"])
+        axes.vlines(
+            xs, _column(cells, "coverage_low"), _column(cells, "coverage_high"), style["color"]
+        )
         _line(axes, xs, values, style)
         if (under := values < floor).any():
-            axes.plot(np.array(xs)[under], np.full(under.sum(), floor), "v", color=style["color"], clip_on=False)
+            axes.plot(
+                np.array(xs)[under],
+                np.full(under.sum(), floor),
+                "v",
+                color=style["color"],
+                clip_on=False,
+            )
             label = f"off the scale, down to {values[under].min():.2f}"
             if style is BESIDE[PROXY_ONLY]:
                 axes.text(0.98, 0.05, label, ha="right", color="#8a5f00", transform=axes.transAxes)
@@ -163,7 +182,9 @@ def _calibration(axes: Axes, ladder: list[Entry]) -> Axes:
 def _width(axes: Axes, entries: list[Entry]) -> Axes:
     for xs, cells, style in _series(entries):
         band = xs, _column(cells, "width_low"), _column(cells, "width_high")
-        axes.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0 if len(xs) > 1 else 8)
+        axes.fill_between(
+            *band, color=style["color"], alpha=0.18, linewidth=0 if len(xs) > 1 else 8
+        )
         _line(axes, xs, _column(cells, "width_mean"), style)
     axes.set_ylabel("width")
     return axes

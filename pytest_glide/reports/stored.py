@@ -21,7 +21,9 @@ def encode_cells(cells: Iterable[Cell]) -> list[Any]:
 
 def decode_cells(records: Iterable[dict[str, Any]]) -> list[Cell]:
     readers = _cell_readers()
-    return [Cell(**{name: read(record[name]) for name, read in readers.items()}) for record in records]
+    return [
+        Cell(**{name: read(record[name]) for name, read in readers.items()}) for record in records
+    ]
 
 
 def to_json(run: Run) -> str:

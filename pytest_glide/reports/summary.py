@@ -11,7 +11,16 @@ from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
 from .run import Run, cell_name
 from .sweeps import Entry, Sweep
 
-SWEEP_HEADERS = ["estimator", "scenario", "level", "coverage", TRUE_ONLY, PROXY_ONLY, "ESS", "verdict"]
+SWEEP_HEADERS = [
+    "estimator",
+    "scenario",
+    "level",
+    "coverage",
+    TRUE_ONLY,
+    PROXY_ONLY,
+    "ESS",
+    "verdict",
+]
 STEP_HEADERS = ["step", "missed so far", "first misses", "mean width", f"{TRUE_ONLY} width"]
 
 
@@ -22,13 +31,19 @@ class Failure(NamedTuple):
 
 def failures(run: Run) -> list[Failure]:
     bad = (cell for cell in run.cells if not cell.ok)
-    return [Failure(test, list(cells)) for (test, _), cells in groupby(bad, lambda c: (c.test, c.study))]
+    return [
+        Failure(test, list(cells)) for (test, _), cells in groupby(bad, lambda c: (c.test, c.study))
+    ]
 
 
 def headline(run: Run) -> str:
     tested = run.tested
     bad = sum(not cell.ok for cell in tested)
-    text = f"{bad:,} of {len(tested):,} cells failed" if bad else f"All {len(tested):,} cells are as expected"
+    text = (
+        f"{bad:,} of {len(tested):,} cells failed"
+        if bad
+        else f"All {len(tested):,} cells are as expected"
+    )
     if run.missing_tests:
         count = len(run.missing_tests)
         done = text if bad else f"{len(tested):,} cells finished"
@@ -88,7 +103,9 @@ def sweep_row(sweep: Sweep) -> list[str]:
     entries = sweep.at(sweep.level)
     bad = [entry.cell for entry in sweep.entries if not entry.cell.ok]
     outcomes = {outcome(entry.cell) for entry in entries}
-    verdict = outcomes.pop() if len(outcomes) == 1 else "rejected" if "rejected" in outcomes else "pass"
+    verdict = (
+        outcomes.pop() if len(outcomes) == 1 else "rejected" if "rejected" in outcomes else "pass"
+    )
     return [
         sweep.estimator,
         sweep.title,
@@ -153,5 +170,9 @@ def _number(value: float, style: str) -> str:
 
 def _span(values: Iterable[float], style: str) -> str:
     known = [value for value in values if not isnan(value)]
-    ends = [format(end(known), style).removeprefix("0" * (style != ".0f")) for end in (min, max) if known]
+    ends = [
+        format(end(known), style).removeprefix("0" * (style != ".0f"))
+        for end in (min, max)
+        if known
+    ]
     return "-".join(dict.fromkeys(ends)) or "-"

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
+from math import inf
 from typing import Any, NamedTuple
 
 from ..cells import Cell
@@ -25,15 +27,15 @@ class Sweep:
     """The field along which it runs; empty for a single scenario."""
     entries: list[Entry]
 
-    @property
+    @cached_property
     def ok(self) -> bool:
         return all(entry.cell.ok for entry in self.entries)
 
-    @property
+    @cached_property
     def levels(self) -> list[float]:
         return sorted({entry.cell.level for entry in self.entries})
 
-    @property
+    @cached_property
     def level(self) -> float:
         """The level to show where there is room for one: a failing one, else the nearest to 0.9."""
         levels = {e.cell.level for e in self.entries if not e.cell.ok} or self.levels
@@ -42,14 +44,14 @@ class Sweep:
     def at(self, level: float) -> list[Entry]:
         return [entry for entry in self.entries if entry.cell.level == level]
 
-    @property
+    @cached_property
     def valid_from(self) -> str:
         """From which value on every level is valid."""
         values = list(dict.fromkeys(entry.x for entry in self.entries))
         if self.field in ("", "correlation") or not all(map(is_number, values)):
             return ""
-        invalid = [entry.x for entry in self.entries if not _is_valid(entry.cell)]
-        valid = [x for x in values if not invalid or x > max(invalid)]
+        invalid = max((e.x for e in self.entries if not _is_valid(e.cell)), default=-inf)
+        valid = [x for x in values if x > invalid]
         return f"Valid from {self.field} = {valid[0]:g} on." if valid else ""
 
 
@@ -64,7 +66,9 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
         study = list(group)
         for cell in study:
             if cell.role == "tested":
-                beside = {c.estimator: c for c in study if c.role != "tested" and c.level == cell.level}
+                beside = {
+                    c.estimator: c for c in study if c.role != "tested" and c.level == cell.level
+                }
                 key = test.partition("[")[0], cell.estimator, cell.family
                 by_test[key].append(Entry("", cell, beside))
 
@@ -77,7 +81,9 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
             rival = points.get((entry.x, cell.level), entry)
             points[entry.x, cell.level] = min(rival, entry, key=_prominence)
     result = [
-        Sweep(*key, sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level)))
+        Sweep(
+            *key, sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
+        )
         for key, points in found.items()
     ]
     return sorted(result, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))

@@ -32,7 +32,9 @@ def as_frame(run: Run) -> pd.DataFrame:
 
 def as_run(frame: pd.DataFrame) -> Run:
     if "run" not in frame.attrs or not set(COLUMNS) <= set(frame):
-        raise InputError("Give rows of a table from evaluate or load_results, with all its columns.")
+        raise InputError(
+            "Give rows of a table from evaluate or load_results, with all its columns."
+        )
     run: Run = frame.attrs["run"]
     rows = frame[COLUMNS].to_dict("split")["data"]
     return replace(run, cells=[Cell(**dict(zip(COLUMNS, row, strict=True))) for row in rows])

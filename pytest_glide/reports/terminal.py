@@ -59,9 +59,13 @@ def _table(rows: list[list[str]], headers: list[str], flexible: int) -> str:
     widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
     while sum(widths) + 2 * (len(widths) - 1) > WIDTH and max(widths[:flexible]) > 8:
         widths[widths.index(max(widths[:flexible]))] -= 1
-    head, *body = ([_cut(*pair) for pair in zip(row, widths, strict=True)] for row in [headers, *rows])
+    head, *body = (
+        [_cut(*pair) for pair in zip(row, widths, strict=True)] for row in [headers, *rows]
+    )
     # As a row, the header gets no extra padding.
-    return tabulate([head, ["-" * width for width in widths], *body], tablefmt="plain", disable_numparse=True)
+    return tabulate(
+        [head, ["-" * width for width in widths], *body], tablefmt="plain", disable_numparse=True
+    )
 
 
 def _cut(text: str, width: int) -> str:

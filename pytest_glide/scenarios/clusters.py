@@ -1,6 +1,7 @@
 """Designs in which clusters are labelled whole."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,16 +38,21 @@ class SimulatedClusters:
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         clusters, kinds = len(self.sizes), len(self.population.y)
-        cluster = np.repeat(np.arange(clusters, dtype=np.uint32), self.sizes)
-        prototype = categorical(rng.random((size, clusters)), self.chances).take(cluster, axis=1)
-        own = categorical(rng.random(prototype.shape), self.chances[:, cluster])
-        copies = rng.random(prototype.shape, np.float32) < np.sqrt(self.icc)
+        prototype = categorical(rng.random((size, clusters)), self.chances)
         hidden = shuffled(rng, np.tile(np.arange(clusters) >= self.labeled, (size, 1)), 2)
-        version = (kinds * hidden).astype(np.uint8).take(cluster, axis=1)
-        codes = 2 * kinds * cluster + (version + own + copies * (prototype - own))
-        codes = shuffled(rng, codes, 2 * kinds * clusters).astype(np.intp)
+        # A code is made of the cluster, whether it is unlabelled, and the kind of row.
+        first_code = kinds * (hidden + 2 * np.arange(clusters, dtype=np.uint32))
+        kind = categorical(rng.random((size, self.sizes.sum())), self._row_chances)
+        kind -= (kind == kinds) * (kinds - prototype).repeat(self.sizes, axis=1)
+        codes = shuffled(rng, first_code.repeat(self.sizes, axis=1) + kind, 2 * kinds * clusters)
         rows = look_up(both_versions(self.population), codes & (2 * kinds - 1))
-        return rows | {"clusters": codes // (2 * kinds)}
+        return rows | {"clusters": (codes // (2 * kinds)).astype(np.intp)}
+
+    @cached_property
+    def _row_chances(self) -> Array:
+        """Each row's chance of being of each kind afresh, and last of copying the prototype."""
+        fresh = (1 - np.sqrt(self.icc)) * self.chances.repeat(self.sizes, axis=1)
+        return np.vstack([fresh, 1 - fresh.sum(axis=0)])
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,9 @@ class Custom(Scenario):
             return nan if self.given_truth is None else self.given_truth
         wanted = signature(self.given_truth).parameters
         takes_all = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
-        return self.given_truth(**{k: v for k, v in self.values.items() if takes_all or k in wanted})
+        return self.given_truth(
+            **{k: v for k, v in self.values.items() if takes_all or k in wanted}
+        )
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         datasets = [self.draw_one(rng, **self.values) for _ in range(size)]

@@ -49,7 +49,9 @@ class RowDesign:
     def tabulation(self) -> Tabulation | None:
         rows = sum(stratum.size for stratum in self.strata)
         most = rows // ROWS_PER_DISTINCT_ROW
-        if not self.replace or any(len(np.unique(c[: 2 * most])) > most for c in self.table.values()):
+        if not self.replace or any(
+            len(np.unique(c[: 2 * most])) > most for c in self.table.values()
+        ):
             return None
         values = np.nan_to_num(np.column_stack(list(self.table.values())), nan=np.inf)
         _, first, kind = np.unique(values, axis=0, return_index=True, return_inverse=True)
@@ -81,7 +83,9 @@ class RowDesign:
             hidden = members + self._unlabeled_offset
             if labeled is None:
                 pi = self.table["pi"][members]
-                draws.append((size, np.r_[members, hidden], np.r_[chances * pi, chances * (1 - pi)]))
+                draws.append(
+                    (size, np.r_[members, hidden], np.r_[chances * pi, chances * (1 - pi)])
+                )
             else:
                 draws += [(labeled, members, chances), (size - labeled, hidden, chances)]
         return draws

@@ -83,19 +83,26 @@ class Empirical(Designed):
                 f" from {units:,}. Lower n_labeled or n_unlabeled, or resample with replace=True."
             )
         if self.clusters is not None:
-            order, sizes = np.argsort(columns["clusters"], kind="stable"), np.bincount(columns["clusters"])
+            order, sizes = (
+                np.argsort(columns["clusters"], kind="stable"),
+                np.bincount(columns["clusters"]),
+            )
             whole("The expected number of rows", round(rows * sizes.mean()), 4, MAX_ROWS)
             table = both_versions(Population(population.y[order], population.proxies[order], None))
             return ResampledClusters(table, sizes, self.n_labeled, rows, self.replace)
         if self.groups is not None:
             groups = columns["groups"]
             sizes = designs.apportion(np.bincount(groups), rows)
-            names = np.asarray(self.groups, object)[np.unique(groups, return_index=True)[1]].tolist()
+            names = np.asarray(self.groups, object)[
+                np.unique(groups, return_index=True)[1]
+            ].tolist()
             return designs.stratified(
                 population, groups, sizes, self.n_labeled, self.allocation, names, self.replace
             )
         if self.uncertainty is not None:
-            return designs.active(population, columns["uncertainty"], self.n_labeled, rows, self.replace)
+            return designs.active(
+                population, columns["uncertainty"], self.n_labeled, rows, self.replace
+            )
         return designs.uniform(population, self.n_labeled, rows, self.quantile, self.replace)
 
     @cached_property

@@ -32,7 +32,12 @@ class Gaussian(Scenario):
         super().__post_init__()
         total_rows(self.n_labeled, self.n_unlabeled, self.quantile)
         number("correlation", self.correlation, -1, 1, closed=True)
-        for name, low in [("true_mean", -inf), ("proxy_mean", -inf), ("true_std", 0), ("proxy_std", 0)]:
+        for name, low in [
+            ("true_mean", -inf),
+            ("proxy_mean", -inf),
+            ("true_std", 0),
+            ("proxy_std", 0),
+        ]:
             number(name, getattr(self, name), low, inf)
 
     @property

@@ -30,7 +30,9 @@ class Stream(Scenario):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not isinstance(self.scenario, Scenario):
-            raise InputError(f"Stream wraps a scenario, as in Stream(Binary()), not {self.scenario!r}.")
+            raise InputError(
+                f"Stream wraps a scenario, as in Stream(Binary()), not {self.scenario!r}."
+            )
         whole("The number of steps", self.steps, 1, MAX_STEPS)
         if not 1 <= self.start <= self.steps:
             raise InputError(
@@ -71,7 +73,9 @@ class Stream(Scenario):
         quantile = self.scenario.constants.get("quantile")
         if quantile is None:
             return Baselines(reference.classical_sequence, reference.proxy_only_sequence)
-        low, high = np.quantile(self._example["y_labeled"], [quantile / 20, 1 - (1 - quantile) / 20])
+        low, high = np.quantile(
+            self._example["y_labeled"], [quantile / 20, 1 - (1 - quantile) / 20]
+        )
         margin = (high - low) / 20 or 1
         sequence = partial(
             reference.loss_sequence,

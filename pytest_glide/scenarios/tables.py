@@ -1,6 +1,7 @@
 """Datasets as codes into a table of rows, which is how they are drawn and shuffled cheaply."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def both_versions(population: Population, **design_columns: Array) -> dict[str, 
 
 
 def look_up(table: Mapping[str, Array], codes: Array) -> dict[str, Array]:
-    codes = codes.astype(np.intp, copy=False)
+    codes = codes.view(np.int64) if codes.itemsize == 8 else codes.astype(np.intp)
     return {name: column.take(codes, axis=0, mode="clip") for name, column in table.items()}
 
 
@@ -52,10 +53,9 @@ def rows_from_counts(
 
 def categorical(uniforms: Array, chances: Array) -> Array:
     """Turn uniform numbers into categories. ``chances`` may differ along the last axis."""
-    thresholds = np.cumsum(chances, axis=0)[:-1]
-    if len(thresholds) > 16:
-        return np.searchsorted(thresholds, uniforms, side="right")
+    if len(chances) > 16:
+        return np.searchsorted(np.cumsum(chances[:-1]), uniforms, side="right")
     codes = np.zeros(uniforms.shape, np.uint8)
-    for threshold in thresholds:
+    for threshold in accumulate(chances[:-1]):
         codes += (uniforms >= threshold).view(np.uint8)
     return codes

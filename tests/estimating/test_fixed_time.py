@@ -71,7 +71,9 @@ def test_uniform_estimators_follow_their_formulas(seed):
     d = data(seed)
     y, fl, fu = split(d)
     assert pair(fit(ge.true_only, d)) == pytest.approx((y.mean(), stats.sem(y)))
-    assert pair(fit(ge.proxy_only, d)) == pytest.approx((d["y_proxy"].mean(), stats.sem(d["y_proxy"])))
+    assert pair(fit(ge.proxy_only, d)) == pytest.approx(
+        (d["y_proxy"].mean(), stats.sem(d["y_proxy"]))
+    )
     assert pair(fit(ge.ppi, d)) == pytest.approx(by_hand(y, fl, fu, lam=1))
     assert pair(fit(ge.ppi_plus_plus, d)) == pytest.approx(by_hand(y, fl, fu))
     expected = stats.norm(*by_hand(y, fl, fu)).interval(0.9)
@@ -90,7 +92,9 @@ def test_asi_follows_its_formula(seed):
 def test_stratified_is_a_weighted_sum_of_strata():
     d = data(0)
     frame = pd.DataFrame({name: d[name] for name in ("y_true", "y_proxy", "groups")})
-    parts = [(len(rows) / len(frame), *by_hand(*split(rows))) for _, rows in frame.groupby("groups")]
+    parts = [
+        (len(rows) / len(frame), *by_hand(*split(rows))) for _, rows in frame.groupby("groups")
+    ]
     w, estimates, errors = np.transpose(parts)
     expected = w @ estimates, np.linalg.norm(w * errors)
     assert pair(fit(ge.stratified_ppi_plus_plus, d)) == pytest.approx(expected)
@@ -188,7 +192,9 @@ def test_adding_a_constant_moves_the_interval_and_keeps_its_width(estimator, shi
     d = data(7)
     moved = d | {name: d[name] + shift for name in ("y_true", "y_proxy", "y_proxies")}
     expected = np.array(fit(estimator, d).interval(0.9))
-    assert np.subtract(fit(estimator, moved).interval(0.9), shift) == pytest.approx(expected, abs=1e-6)
+    assert np.subtract(fit(estimator, moved).interval(0.9), shift) == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(("bootstrap", "analytic"), BOOTSTRAPS.items())
@@ -198,12 +204,16 @@ def test_a_bootstrap_approaches_the_normal_interval(bootstrap, analytic, discret
     if discrete:
         d |= {name: np.sign(d[name]) for name in ("y_true", "y_proxy", "y_proxies")}
     normal = fit(analytic, d)
-    assert fit(bootstrap, d).interval(0.9) == pytest.approx(normal.interval(0.9), abs=0.3 * normal.standard_error)
+    assert fit(bootstrap, d).interval(0.9) == pytest.approx(
+        normal.interval(0.9), abs=0.3 * normal.standard_error
+    )
 
 
 def test_the_weighted_bootstrap_with_equal_chances_is_the_uniform_one():
     d = data(9, rows=2000) | {"pi": np.full(2000, 0.4)}
-    assert fit(ge.weighted_ptd, d).interval(0.9) == pytest.approx(fit(ge.ptd, d).interval(0.9), abs=0.008)
+    assert fit(ge.weighted_ptd, d).interval(0.9) == pytest.approx(
+        fit(ge.ptd, d).interval(0.9), abs=0.008
+    )
 
 
 def test_the_weighted_bootstrap_is_unbiased_when_some_rows_are_always_labelled():
@@ -217,7 +227,12 @@ def test_the_weighted_bootstrap_is_unbiased_when_some_rows_are_always_labelled()
 def test_datasets_that_share_row_numbers_have_unrelated_resampling_errors():
     y, proxy = [0, 0, 1, 1, np.nan, np.nan], [0, 1, 0, 1, 0, 1]
     counts = np.tile([90, 35, 35, 90, 5000, 5000], (100, 1))
-    draws = np.array([ge.ptd(y, proxy, counts=counts, rng=s, n_bootstrap=200).interval(0.9)[0] for s in range(60)])
+    draws = np.array(
+        [
+            ge.ptd(y, proxy, counts=counts, rng=s, n_bootstrap=200).interval(0.9)[0]
+            for s in range(60)
+        ]
+    )
     # With shared errors, the batch's mean would vary as much as one dataset does.
     assert draws.mean(axis=1).std() < 1.6 * draws.std() / np.sqrt(100)
 

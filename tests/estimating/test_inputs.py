@@ -50,8 +50,13 @@ def test_proxies_may_be_a_data_frame():
     ],
 )
 def test_strata_and_clusters_may_have_any_labels(relabel):
-    for estimator, codes in [(ge.stratified_ppi_plus_plus, GROUPS), (ge.clustered_ppi_plus_plus, CLUSTERS)]:
-        assert estimator(Y, F, relabel(codes)).interval() == pytest.approx(estimator(Y, F, codes).interval())
+    for estimator, codes in [
+        (ge.stratified_ppi_plus_plus, GROUPS),
+        (ge.clustered_ppi_plus_plus, CLUSTERS),
+    ]:
+        assert estimator(Y, F, relabel(codes)).interval() == pytest.approx(
+            estimator(Y, F, codes).interval()
+        )
 
 
 def test_inputs_are_left_as_they_were():
@@ -79,9 +84,18 @@ def test_inputs_are_left_as_they_were():
         (lambda: ge.asi(Y, F, [0.5] * 11 + [0]), r"pi is outside \(0, 1\] at position 11"),
         (lambda: ge.weighted_ptd(Y, F, [1.5] * 12), r"pi is outside \(0, 1\]"),
         (lambda: ge.stratified_ptd(Y, F, list("aaaabbaaaaaa")), "Stratum 'b' has 0 labelled rows"),
-        (lambda: ge.stratified_true_only(Y, ["a"] * 11 + [nan]), "groups is missing at position 11"),
-        (lambda: ge.stratified_true_only(Y, pd.Categorical([None] + ["a"] * 11)), "groups is missing"),
-        (lambda: ge.clustered_ptd(Y, F, list("aabbbccddeff")), r"Cluster 'b' is partly labelled \(2 of 3"),
+        (
+            lambda: ge.stratified_true_only(Y, ["a"] * 11 + [nan]),
+            "groups is missing at position 11",
+        ),
+        (
+            lambda: ge.stratified_true_only(Y, pd.Categorical([None] + ["a"] * 11)),
+            "groups is missing",
+        ),
+        (
+            lambda: ge.clustered_ptd(Y, F, list("aabbbccddeff")),
+            r"Cluster 'b' is partly labelled \(2 of 3",
+        ),
         (lambda: ge.clustered_true_only(Y, [0, 0, 0, 0, 1, 1] * 2), "1 labelled clusters"),
         (lambda: ge.multi_ptd(Y, F), r"shape \(rows, proxies\)"),
         (lambda: ge.ptd(Y, F, n_bootstrap=1), "n_bootstrap must be at least 2"),

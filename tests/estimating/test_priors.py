@@ -56,7 +56,11 @@ CASES = {
     "laplace": ([ge.LaplacePrior(0.1), stats.laplace(scale=0.1)], laplace(0.1), LINE),
     "narrow laplace": ([ge.LaplacePrior(0.002)], laplace(0.002), LINE),
     "student": ([ge.StudentPrior(0.1), stats.t(2, scale=0.1)], student(0.1, 2), LINE),
-    "narrow cauchy": ([ge.StudentPrior(0.005, 1), stats.cauchy(scale=0.005)], student(0.005, 1), LINE),
+    "narrow cauchy": (
+        [ge.StudentPrior(0.005, 1), stats.cauchy(scale=0.005)],
+        student(0.005, 1),
+        LINE,
+    ),
     "wide student": ([ge.StudentPrior(2, 10)], student(2, 10), LINE),
     "light student": ([ge.StudentPrior(0.1, 40)], student(0.1, 40), LINE),
     "uniform": ([stats.uniform(-0.25, 0.5)], lambda z: mp.log(2), (-0.25, 0.25)),

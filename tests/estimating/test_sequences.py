@@ -12,7 +12,13 @@ import glide_estimators as ge
 from glide_estimators.sequences.means import assisted_radius, plain_radius
 
 SEQUENCES = [ge.ppi_sequence, ge.ppi_plus_plus_sequence]
-PRIORS = [None, ge.GaussianPrior(0.1), ge.LaplacePrior(0.1), ge.StudentPrior(0.1), stats.logistic(0, 0.1)]
+PRIORS = [
+    None,
+    ge.GaussianPrior(0.1),
+    ge.LaplacePrior(0.1),
+    ge.StudentPrior(0.1),
+    stats.logistic(0, 0.1),
+]
 
 
 def stream(seed, n=120, N=600):
@@ -111,12 +117,16 @@ def test_a_batch_agrees_with_its_paths_alone(prior):
     np.testing.assert_allclose(together.interval()[0], alone, atol=1e-6)
 
 
-@pytest.mark.parametrize("sequence", [*SEQUENCES, partial(ge.ppi_plus_plus_sequence, prior=PRIORS[2])])
+@pytest.mark.parametrize(
+    "sequence", [*SEQUENCES, partial(ge.ppi_plus_plus_sequence, prior=PRIORS[2])]
+)
 def test_squared_loss_gives_the_closed_form(sequence):
     arrays = stream(3)
     general = ge.loss_sequence(ge.squared_loss, *arrays, search=(-30, 30), sequence=sequence)
     closed = sequence(*arrays)
-    np.testing.assert_allclose(np.array(general.interval(0.9))[:, 5:], np.array(closed.interval(0.9))[:, 5:], atol=1e-9)
+    np.testing.assert_allclose(
+        np.array(general.interval(0.9))[:, 5:], np.array(closed.interval(0.9))[:, 5:], atol=1e-9
+    )
     np.testing.assert_allclose(general.estimate[5:], closed.estimate[5:], atol=1e-9)
 
 
@@ -131,7 +141,13 @@ def test_a_loss_that_is_not_declared_smooth_is_rounded_outwards():
 @pytest.mark.parametrize("loss", [ge.squared_loss, ge.quantile_loss(0.5)])
 @pytest.mark.parametrize(
     ("search", "open_ends"),
-    [((0, 3), [1, 0]), ((-3, 0), [0, 1]), ((-0.01, 0.01), [1, 1]), ((1, 2), [1, 0]), ((-2, -1), [0, 1])],
+    [
+        ((0, 3), [1, 0]),
+        ((-3, 0), [0, 1]),
+        ((-0.01, 0.01), [1, 1]),
+        ((1, 2), [1, 0]),
+        ((-2, -1), [0, 1]),
+    ],
 )
 def test_a_set_that_reaches_the_edge_is_not_cut(loss, search, open_ends):
     y = stream(5)[0]

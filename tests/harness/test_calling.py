@@ -46,7 +46,9 @@ def named(**fields):
         Method(),
         Method().fit,
         partial(bounds, confidence_level=0.9),
-        lambda y_labeled, confidence_level, alpha=7: bounds(y_labeled, confidence_level * alpha / 7),
+        lambda y_labeled, confidence_level, alpha=7: bounds(
+            y_labeled, confidence_level * alpha / 7
+        ),
         lambda y_true: list(bounds(y_true)),
         lambda y_true: np.array([bounds(y_true)]),
         lambda y_true: pd.Series(bounds(y_true), ["low", "high"]),
@@ -65,7 +67,12 @@ def test_every_way_of_writing_an_estimator_gives_the_same_cell(estimator):
 @pytest.mark.parametrize("scenario", [Binary(), Gaussian(), Active()], ids=str)
 def test_the_three_forms_see_the_same_datasets(scenario):
     plain = cell_of(ge.ppi, scenario, replications=1200)
-    on_rows = cell_of(lambda y_true, y_proxy: ge.ppi(y_true, y_proxy), scenario, vectorized=True, replications=1200)
+    on_rows = cell_of(
+        lambda y_true, y_proxy: ge.ppi(y_true, y_proxy),
+        scenario,
+        vectorized=True,
+        replications=1200,
+    )
     on_counts = cell_of(ge.ppi, scenario, vectorized=True, replications=1200)
     assert plain.misses == on_rows.misses == on_counts.misses
     assert [on_rows.bias, on_counts.bias] == pytest.approx([plain.bias] * 2)
@@ -122,12 +129,15 @@ def raising(y_true, counts):
 
 def returning_nan(y_true, counts):
     result = ge.true_only(y_true, counts=counts)
-    return ge.Estimate(result.estimate, np.where(result.standard_error, result.standard_error, np.nan))
+    return ge.Estimate(
+        result.estimate, np.where(result.standard_error, result.standard_error, np.nan)
+    )
 
 
 @pytest.mark.parametrize(("wrap", "vectorized"), FORMS.values(), ids=FORMS)
 @pytest.mark.parametrize(
-    ("estimator", "said"), [(raising, "raises ZeroDivisionError: constant sample"), (returning_nan, "returns NaN")]
+    ("estimator", "said"),
+    [(raising, "raises ZeroDivisionError: constant sample"), (returning_nan, "returns NaN")],
 )
 def test_each_broken_replication_is_found_and_counted_as_a_miss(wrap, vectorized, estimator, said):
     constant = [index for index in range(200) if not dataset(RARE, index)["y_labeled"].any()]
@@ -166,7 +176,10 @@ def test_one_bad_dataset_in_a_block_is_counted_alone():
     ],
 )
 def test_a_result_that_is_no_interval_is_an_error(wrap, vectorized, spoil, said):
-    cell = cell_of(wrap(lambda y_true, counts: spoil(*ge.true_only(y_true, counts=counts).interval())), vectorized=vectorized)
+    cell = cell_of(
+        wrap(lambda y_true, counts: spoil(*ge.true_only(y_true, counts=counts).interval())),
+        vectorized=vectorized,
+    )
     assert (cell.verdict, cell.coverage) == ("error", 0)
     assert said in cell.finding
 
@@ -174,7 +187,9 @@ def test_a_result_that_is_no_interval_is_an_error(wrap, vectorized, spoil, said)
 @pytest.mark.parametrize(("wrap", "vectorized"), FORMS.values(), ids=FORMS)
 def test_an_estimator_that_always_raises_fails_at_once(wrap, vectorized):
     calls = []
-    cell = cell_of(wrap(lambda y_true, counts: calls.append(0) / 0), vectorized=vectorized, replications=10**6)
+    cell = cell_of(
+        wrap(lambda y_true, counts: calls.append(0) / 0), vectorized=vectorized, replications=10**6
+    )
     assert (cell.verdict, cell.diagnosis, cell.errors) == ("error", "raising", 50)
     assert len(calls) < 200
 
@@ -184,8 +199,12 @@ def test_an_estimator_that_always_raises_fails_at_once(wrap, vectorized):
     [
         lambda y_labeled: ge.Estimate(y_labeled.mean(), y_labeled.std() / 22),
         lambda y_labeled: ge.Estimate(y_labeled.mean(0), y_labeled.std(0) / 22),
-        lambda y_labeled: ge.Estimate(y_labeled.mean(-1), y_labeled.std(-1) / len(y_labeled) ** 0.5),
-        lambda y_labeled: ge.Estimate(y_labeled.mean(-1), np.full(len(y_labeled), y_labeled.std() / 22)),
+        lambda y_labeled: ge.Estimate(
+            y_labeled.mean(-1), y_labeled.std(-1) / len(y_labeled) ** 0.5
+        ),
+        lambda y_labeled: ge.Estimate(
+            y_labeled.mean(-1), np.full(len(y_labeled), y_labeled.std() / 22)
+        ),
         lambda y_labeled: np.transpose(bounds(y_labeled)),
     ],
 )
@@ -232,8 +251,13 @@ def test_a_rude_estimator_disturbs_nothing(wrap, vectorized, scenario, capsys, c
         return result
 
     before = np.random.get_state()[1].tolist(), random.getstate(), np.geterr()
-    got, expected = (evaluate(wrap(fn), scenario, replications=100, vectorized=vectorized) for fn in (rude, polite))
-    pd.testing.assert_frame_equal(got[["coverage", "width_mean", "ess"]], expected[["coverage", "width_mean", "ess"]])
+    got, expected = (
+        evaluate(wrap(fn), scenario, replications=100, vectorized=vectorized)
+        for fn in (rude, polite)
+    )
+    pd.testing.assert_frame_equal(
+        got[["coverage", "width_mean", "ess"]], expected[["coverage", "width_mean", "ess"]]
+    )
     assert (np.random.get_state()[1].tolist(), random.getstate(), np.geterr()) == before
     assert (*capsys.readouterr(), caplog.text) == ("", "", "")
     assert re.search("printed .* 'fitting'.*warned .*careful.*logged .*noted", got.notes[0])
@@ -241,13 +265,20 @@ def test_a_rude_estimator_disturbs_nothing(wrap, vectorized, scenario, capsys, c
 
 @pytest.mark.parametrize(
     "noise",
-    [lambda rng, seed: rng.normal(), lambda rng, seed: np.random.default_rng(seed).normal(), lambda rng, seed: np.random.normal(), lambda rng, seed: random.gauss()],
+    [
+        lambda rng, seed: rng.normal(),
+        lambda rng, seed: np.random.default_rng(seed).normal(),
+        lambda rng, seed: np.random.normal(),
+        lambda rng, seed: random.gauss(),
+    ],
 )
 def test_an_estimators_randomness_is_seeded_and_differs_between_replications(noise):
     def estimator(x, rng, random_seed):
         return ge.Estimate(x - noise(rng, random_seed), np.sqrt(2))
 
-    scenario = Custom(lambda rng: {"x": rng.normal() if rng.random() < 0.5 else np.random.normal()}, truth=0)
+    scenario = Custom(
+        lambda rng: {"x": rng.normal() if rng.random() < 0.5 else np.random.normal()}, truth=0
+    )
     first, second = (cell_of(estimator, scenario, replications=2000) for _ in range(2))
     assert first.bias == second.bias
     assert first.spread == pytest.approx(np.sqrt(2), rel=0.08)
@@ -264,7 +295,10 @@ def test_steps_before_the_start_are_not_judged_and_later_ones_are():
 
     assert cell_of(spoiled_at(39), Stream(Gaussian())).errors == 0
     assert cell_of(spoiled_at(40), Stream(Gaussian())).verdict == "error"
-    assert "one bound for each label count" in cell_of(lambda y_labeled: bounds(y_labeled), Stream(Binary())).finding
+    assert (
+        "one bound for each label count"
+        in cell_of(lambda y_labeled: bounds(y_labeled), Stream(Binary())).finding
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,10 @@ from pytest_glide import Binary, Custom, Gaussian, Stream, dataset, evaluate
 from pytest_glide.measures.tally import percentile_band
 
 
-@given(st.lists(st.floats(0, 10), min_size=1), st.sampled_from([(0.9, 5), (0.95, 2), (0.8, 10), (0.55, 22)]))
+@given(
+    st.lists(st.floats(0, 10), min_size=1),
+    st.sampled_from([(0.9, 5), (0.95, 2), (0.8, 10), (0.55, 22)]),
+)
 def test_the_width_band(widths, case):
     level, percent = case
     expected = np.percentile(widths, [percent, 100 - percent])
@@ -23,7 +26,9 @@ def test_the_width_band(widths, case):
 @pytest.mark.parametrize("scenario", [Binary(), Gaussian()])
 def test_every_figure_matches_its_definition(scenario):
     R, truth = 300, scenario.truth
-    cell, true_only, proxy_only = evaluate(ge.ppi, scenario, levels=0.9, replications=R).itertuples()
+    cell, true_only, proxy_only = evaluate(
+        ge.ppi, scenario, levels=0.9, replications=R
+    ).itertuples()
     assert (true_only.estimator, proxy_only.estimator) == ("True only", "Proxy only")
     data = [dataset(scenario, index) for index in range(R)]
     y, f = (np.array([d[name] for d in data]) for name in ("y_true", "y_proxy"))
@@ -46,7 +51,9 @@ def test_every_figure_matches_its_definition(scenario):
         "spread": error.std(ddof=1),
         "implied_spread": np.sqrt(np.mean(ours.standard_error**2)),
         "rmse": np.sqrt(np.mean(error**2)),
-        "debiased_coverage": np.mean((lower <= ours.estimate.mean()) & (ours.estimate.mean() <= upper)),
+        "debiased_coverage": np.mean(
+            (lower <= ours.estimate.mean()) & (ours.estimate.mean() <= upper)
+        ),
         "miss_below": np.mean(upper < truth),
         "miss_above": np.mean(lower > truth),
     }
@@ -55,9 +62,23 @@ def test_every_figure_matches_its_definition(scenario):
 
 
 def test_standard_errors_match_the_spread_between_seeds():
-    tables = [evaluate(ge.ppi, Binary(), levels=0.9, replications=500, seed=s, vectorized=True) for s in range(150)]
-    for name in ("coverage", "width_mean", "ess", "ess_mse", "bias", "spread", "implied_spread", "rmse"):
-        values, errors = np.transpose([(table[name][0], table[f"{name}_se"][0]) for table in tables])
+    tables = [
+        evaluate(ge.ppi, Binary(), levels=0.9, replications=500, seed=s, vectorized=True)
+        for s in range(150)
+    ]
+    for name in (
+        "coverage",
+        "width_mean",
+        "ess",
+        "ess_mse",
+        "bias",
+        "spread",
+        "implied_spread",
+        "rmse",
+    ):
+        values, errors = np.transpose(
+            [(table[name][0], table[f"{name}_se"][0]) for table in tables]
+        )
         # The spread of 150 values is itself known to 6%.
         assert values.std(ddof=1) == pytest.approx(errors.mean(), rel=0.25), name
 
@@ -75,7 +96,9 @@ def test_zero_and_infinite_widths_are_counted_and_are_not_errors():
 def test_paths_are_judged_from_their_start_and_tabulated_by_step():
     stream = Stream(Gaussian(n_labeled=200, n_unlabeled=200), start=20)
     cell = evaluate(ge.ppi_sequence, stream, levels=0.6, replications=200, vectorized=True).iloc[0]
-    lower, upper = np.swapaxes([ge.ppi_sequence(**dataset(stream, i)).interval(0.6) for i in range(200)], 0, 1)
+    lower, upper = np.swapaxes(
+        [ge.ppi_sequence(**dataset(stream, i)).interval(0.6) for i in range(200)], 0, 1
+    )
     missed = (lower > stream.truth) | (upper < stream.truth)
     so_far = np.maximum.accumulate(missed[:, 19:], axis=1).mean(axis=0)
     assert 1 - cell.coverage == pytest.approx(so_far[-1])
@@ -83,7 +106,9 @@ def test_paths_are_judged_from_their_start_and_tabulated_by_step():
     assert sum(row["first_misses"] for row in cell.steps) == cell.misses > 0
     for row in cell.steps:
         assert row["miscoverage"] == pytest.approx(so_far[row["step"] - 20])
-        assert row["width_mean"] == pytest.approx((upper[:, 19:] - lower[:, 19:])[:, row["step"] - 20].mean())
+        assert row["width_mean"] == pytest.approx(
+            (upper[:, 19:] - lower[:, 19:])[:, row["step"] - 20].mean()
+        )
 
 
 @pytest.mark.parametrize(

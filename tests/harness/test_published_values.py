@@ -23,7 +23,9 @@ def assert_close(cells, expected, their_error):
 
 def exact_coverage(n, rate, truth, level):
     share = np.arange(n + 1) / n
-    covers = abs(share - truth) <= stats.norm.ppf((1 + level) / 2) * np.sqrt(share * (1 - share) / (n - 1))
+    covers = abs(share - truth) <= stats.norm.ppf((1 + level) / 2) * np.sqrt(
+        share * (1 - share) / (n - 1)
+    )
     return stats.binom.pmf(np.arange(n + 1), n, rate) @ covers
 
 
@@ -62,7 +64,12 @@ def test_ppi_plus_plus_rows(correlation, n, coverage, ess):
 
 @pytest.mark.parametrize(
     ("name", "coverage", "ess"),
-    [("galaxies.npz", 0.897, 789), ("forest.npz", 0.895, 620), ("gene_expression.npz", 0.901, 1311), ("politeness.csv", 0.898, 576)],
+    [
+        ("galaxies.npz", 0.897, 789),
+        ("forest.npz", 0.895, 620),
+        ("gene_expression.npz", 0.901, 1311),
+        ("politeness.csv", 0.898, 576),
+    ],
 )
 def test_real_data_rows(real_data, name, coverage, ess):
     if name.endswith(".csv"):
@@ -106,14 +113,21 @@ def test_noisy_predictions_hurt_ppi_but_not_ppi_plus_plus():
     widths = table.pivot(index="noise", columns="method", values="width_mean")
     noise = widths.index.to_numpy()
     assert (widths["PPI"] / widths.classical).tolist() == pytest.approx(noise, rel=0.01)
-    assert (widths["PPI++"] / widths.classical).tolist() == pytest.approx(noise / np.hypot(1, noise), rel=0.01)
+    assert (widths["PPI++"] / widths.classical).tolist() == pytest.approx(
+        noise / np.hypot(1, noise), rel=0.01
+    )
     assert "fail" not in set(table.verdict)
 
 
 def test_biased_predictions_cost_a_light_tailed_prior_most():
     table = synthetic.biased_study([0, 1.2], tails=[np.inf])
     widths = table.groupby("method").width_mean.agg(list)
-    expected = {"classical": [0.78, 0.78], "PPI": [0.55, 0.55], "Gaussian prior": [0.48, 1.76], "Laplace prior": [0.48, 1.19]}
+    expected = {
+        "classical": [0.78, 0.78],
+        "PPI": [0.55, 0.55],
+        "Gaussian prior": [0.48, 1.76],
+        "Laplace prior": [0.48, 1.19],
+    }
     for name, values in expected.items():
         assert widths[name] == pytest.approx(values, rel=0.02), name
     assert widths["Student-t prior"][1] < widths["Laplace prior"][1]
@@ -129,12 +143,20 @@ def test_a_regression_coefficient_is_covered_at_every_step(link):
             y, proxy = (1.0 * (stats.norm.cdf(noise) < link(slope * x)) for slope in (0.8, 1.1))
         else:
             y, proxy = 0.8 * x + noise, 1.1 * x + noise + rng.normal(0, 0.3, 450)
-        return {"y": y[:150], "f": proxy[:150], "pool": proxy[150:], "x": x[:150], "pool_x": x[150:]}
+        return {
+            "y": y[:150],
+            "f": proxy[:150],
+            "pool": proxy[150:],
+            "x": x[:150],
+            "pool_x": x[150:],
+        }
 
     loss = ge.Loss(lambda theta, y, x: x * (link(theta * x) - y), smooth=True)
 
     def powered(y, f, pool, x, pool_x):
-        return ge.loss_sequence(loss, y, f, pool, x_labeled=x, x_unlabeled=pool_x, search=(-1, 4), resolution=26)
+        return ge.loss_sequence(
+            loss, y, f, pool, x_labeled=x, x_unlabeled=pool_x, search=(-1, 4), resolution=26
+        )
 
     def classical(y, x):
         return ge.loss_sequence(loss, y, x_labeled=x, search=(-1, 4), resolution=26)

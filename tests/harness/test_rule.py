@@ -29,7 +29,9 @@ def outcomes(rule, level, miss_rate):
     for total in islice(looks(rule), criterion.planned):
         spent += open_counts.sum() * (total - done)
         more = stats.binom(total - done, miss_rate)
-        new = np.arange(max(0, int(more.mean() - 12 * more.std() - 12)), int(more.mean() + 12 * more.std() + 12))
+        new = np.arange(
+            max(0, int(more.mean() - 12 * more.std() - 12)), int(more.mean() + 12 * more.std() + 12)
+        )
         open_counts = signal.convolve(open_counts, more.pmf(new), method="direct")
         least, done = least + new[0], total
         open_counts = open_counts[: total - least + 1]
@@ -65,7 +67,9 @@ def test_the_published_rule_to_the_letter():
         assert criterion.verdict(misses, 1000) == ("pass" if upper >= 0.9 else "fail")
 
 
-@pytest.mark.parametrize(("level", "message"), [(0.1, "did you mean 0.9"), (1 - 1e-9, "limit of 100,000,000")])
+@pytest.mark.parametrize(
+    ("level", "message"), [(0.1, "did you mean 0.9"), (1 - 1e-9, "limit of 100,000,000")]
+)
 def test_levels_that_cannot_be_settled_are_refused(level, message):
     with pytest.raises(InputError, match=message):
         coverage_criterion(Rule(), level)
@@ -73,7 +77,12 @@ def test_levels_that_cannot_be_settled_are_refused(level, message):
 
 @pytest.mark.parametrize(
     ("ratio", "se", "verdict"),
-    [(1.3, 0.01, "fail"), (1.7, 0.01, "pass"), (1.49, 0.01, "inconclusive"), (1.495, 0.002, "pass")],
+    [
+        (1.3, 0.01, "fail"),
+        (1.7, 0.01, "pass"),
+        (1.49, 0.01, "inconclusive"),
+        (1.495, 0.002, "pass"),
+    ],
 )
 def test_ess_runs_until_it_is_settled_or_within_one_percent(ratio, se, verdict):
     assert EssCriterion(Rule(), minimum=1.5).verdict(ratio, se) == verdict

@@ -9,7 +9,18 @@ from scipy import stats
 
 import glide_estimators as ge
 from pytest_glide import (
-    Active, Binary, Clustered, Custom, Empirical, Gaussian, InputError, MultiProxy, Stratified, Stream, dataset, evaluate,
+    Active,
+    Binary,
+    Clustered,
+    Custom,
+    Empirical,
+    Gaussian,
+    InputError,
+    MultiProxy,
+    Stratified,
+    Stream,
+    dataset,
+    evaluate,
 )
 from pytest_glide.engine.datasets import Datasets
 from pytest_glide.scenarios.sweep import sweep
@@ -18,7 +29,9 @@ from pytest_glide.scenarios.tables import shuffled
 
 def pooled(scenario, size, names):
     batches = list(Datasets(scenario, seed=0).rows(0, size))
-    return [np.concatenate([np.concatenate(batch.column(name)) for batch in batches]) for name in names]
+    return [
+        np.concatenate([np.concatenate(batch.column(name)) for batch in batches]) for name in names
+    ]
 
 
 def realised(y, f, weights=None):
@@ -32,7 +45,13 @@ def realised(y, f, weights=None):
 @pytest.mark.parametrize("correlation", [-0.6, 0, 0.8])
 @pytest.mark.parametrize(
     "scenario",
-    [Binary(), Gaussian(), Binary(n_labeled=8, n_unlabeled=2), Clustered(n_labeled_clusters=400), Clustered(size_effect=0.3, n_labeled_clusters=400)],
+    [
+        Binary(),
+        Gaussian(),
+        Binary(n_labeled=8, n_unlabeled=2),
+        Clustered(n_labeled_clusters=400),
+        Clustered(size_effect=0.3, n_labeled_clusters=400),
+    ],
     ids=str,
 )
 def test_means_and_correlation(scenario, correlation):
@@ -51,7 +70,9 @@ def test_a_binary_correlation_is_delivered_exactly_or_refused(p, q, correlation)
             Binary(p, q, correlation)
     else:
         population, chances = Binary(p, q, correlation).population()
-        assert realised(population.y, population.proxies, chances) == pytest.approx((p, q, correlation), abs=1e-9)
+        assert realised(population.y, population.proxies, chances) == pytest.approx(
+            (p, q, correlation), abs=1e-9
+        )
 
 
 @pytest.mark.parametrize("labels", [200, 3600])
@@ -103,7 +124,9 @@ def test_clusters_are_labelled_whole_and_correlated_within():
 def test_cluster_size_can_be_informative():
     scenario = Clustered(0.65, 0.6, 0.5, 40_000, 30_000, cluster_sizes=(2, 10), size_effect=0.3)
     data = dataset(scenario, 0)
-    rates = pd.Series(data["y_true"]).groupby(np.bincount(data["clusters"])[data["clusters"]]).mean()
+    rates = (
+        pd.Series(data["y_true"]).groupby(np.bincount(data["clusters"])[data["clusters"]]).mean()
+    )
     assert rates.tolist() == pytest.approx([0.4, 0.7], abs=0.015)
 
 
@@ -131,8 +154,15 @@ def frame():
     site = rng.integers(600, size=3000)
     y = rng.normal(size=600)[site] + rng.normal(size=3000)
     proxy = y + rng.normal(0.5, 0.7, 3000)
-    columns = {"y": y, "proxy": proxy, "site": [f"site {s}" for s in site], "doubt": np.exp(proxy / 4)}
-    return pd.DataFrame(columns, index=rng.permutation(3000)).assign(band=lambda d: pd.cut(d.proxy, [-99, 0, 1, 99]))
+    columns = {
+        "y": y,
+        "proxy": proxy,
+        "site": [f"site {s}" for s in site],
+        "doubt": np.exp(proxy / 4),
+    }
+    return pd.DataFrame(columns, index=rng.permutation(3000)).assign(
+        band=lambda d: pd.cut(d.proxy, [-99, 0, 1, 99])
+    )
 
 
 @pytest.mark.parametrize("replace", [True, False])
@@ -144,7 +174,9 @@ def frame():
         (ge.asi, "uncertainty", "doubt", (500, 1000)),
     ],
 )
-def test_real_data_can_be_sampled_by_its_own_columns(frame, estimator, design, column, sizes, replace):
+def test_real_data_can_be_sampled_by_its_own_columns(
+    frame, estimator, design, column, sizes, replace
+):
     scenario = Empirical(frame.y, frame.proxy, *sizes, replace=replace, **{design: frame[column]})
     table = evaluate(estimator, scenario, levels=0.9, replications=1500, vectorized=True)
     assert scenario.truth == pytest.approx(frame.y.mean(), abs=0.002)
@@ -170,7 +202,9 @@ def test_a_quantile_can_be_the_estimand(frame):
 @pytest.mark.parametrize("kind", [list, np.array, "boolean", "Int64", "Float64"])
 def test_empirical_data_of_any_type_draw_alike(kind):
     y, f = [True, False, False, True, True], [True, True, False, False, True]
-    convert = kind if callable(kind) else lambda values: pd.Series(values, list("vwxyz")).astype(kind)
+    convert = (
+        kind if callable(kind) else lambda values: pd.Series(values, list("vwxyz")).astype(kind)
+    )
     clean = Empirical(np.array(y, float), np.array(f, float))
     np.testing.assert_equal(dataset(Empirical(convert(y), convert(f)), 0), dataset(clean, 0))
 
@@ -182,7 +216,10 @@ def test_equal_scenarios_share_their_datasets_and_others_do_not():
     tidy = labels(Binary(correlation=0.3))
     assert labels(Binary(correlation=np.arange(0, 1, 0.1)[3], n_labeled=np.int64(500))) == tidy
     assert labels(Binary(correlation=np.float32(0.3), n_labeled=5e2)) == tidy
-    assert tidy not in (labels(Binary(correlation=0.3), index=1), labels(Binary(correlation=0.3), seed=1))
+    assert tidy not in (
+        labels(Binary(correlation=0.3), index=1),
+        labels(Binary(correlation=0.3), seed=1),
+    )
 
 
 def test_grids_lose_their_rounding_noise():
@@ -215,13 +252,19 @@ def test_a_custom_truth_may_be_a_number_a_function_or_drawn():
     def drawn(rng):
         return fixed(rng, mean := rng.normal(0, 10), 9) | {"truth": mean}
 
-    scenarios = [Custom(fixed, 3, mean=3, n=9), Custom(fixed, lambda mean: mean, mean=-2, n=9), Custom(drawn)]
+    scenarios = [
+        Custom(fixed, 3, mean=3, n=9),
+        Custom(fixed, lambda mean: mean, mean=-2, n=9),
+        Custom(drawn),
+    ]
     table = evaluate(lambda x: stats.ttest_1samp(x, 0), scenarios, levels=0.8, replications=400)
     assert table.coverage.tolist() == pytest.approx([0.8] * 3, abs=0.09)
 
 
 def test_a_parameter_named_like_a_result_gets_its_own_column():
-    table = evaluate(lambda x: (x, x), Custom(lambda rng, bias: {"x": 2.0}, truth=0, bias=7), levels=0.9)
+    table = evaluate(
+        lambda x: (x, x), Custom(lambda rng, bias: {"x": 2.0}, truth=0, bias=7), levels=0.9
+    )
     assert (table.bias[0], table.scenario_bias[0]) == (2, 7)
 
 
@@ -238,15 +281,24 @@ def test_a_parameter_named_like_a_result_gets_its_own_column():
         (lambda: Clustered(n_clusters=10**12), "above the limit"),
         (lambda: MultiProxy(proxy_means=[0.5] * 40), "above the limit of 16"),
         (lambda: sweep(Binary(), {"n_labeled": range(10**9)}), "above the limit of 10,000"),
-        (lambda: sweep(Binary(), {"n_labeled": range(200), "n_unlabeled": range(200)}), "grid points"),
+        (
+            lambda: sweep(Binary(), {"n_labeled": range(200), "n_unlabeled": range(200)}),
+            "grid points",
+        ),
         (lambda: Stratified(sizes=(100, 100)), "true_means has 4 values where 2 are needed"),
         (lambda: Stratified(n_labeled=5), "Stratum 0 would get 1 labels"),
         (lambda: Stratified(allocation="neymann"), "Did you mean 'neyman'"),
         (lambda: Clustered(size_effect=0.9), "outside 0 to 1"),
         (lambda: Stream(Active()), "cannot be streamed"),
         (lambda: Stream(Binary(n_labeled=30)), "start=40 lies outside"),
-        (lambda: Empirical(pd.array([1, None, 0, None]), [1, 1, 0, 0]), "y_true is missing or infinite at positions 1, 3"),
-        (lambda: Empirical([1, 0], [[1, 1], [0, None]]), "y_proxy is missing or infinite at position 1"),
+        (
+            lambda: Empirical(pd.array([1, None, 0, None]), [1, 1, 0, 0]),
+            "y_true is missing or infinite at positions 1, 3",
+        ),
+        (
+            lambda: Empirical([1, 0], [[1, 1], [0, None]]),
+            "y_proxy is missing or infinite at position 1",
+        ),
         (lambda: Empirical([1, 0], [1, 0], groups=["a", None]), "groups is missing at position 1"),
         (lambda: Empirical([1, 0], [1]), "unequal lengths"),
         (lambda: Empirical([1, 0], [1, 0], replace=False), "cannot take 1,500 rows from 2"),

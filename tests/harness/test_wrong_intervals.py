@@ -54,7 +54,9 @@ def test_a_standard_error_ten_percent_too_small():
     (cell,) = judged(scaled(0.9), replications=20_000)
     assert (cell.verdict, cell.diagnosis) == ("fail", "too narrow")
     assert covers(cell, 0.861)
-    assert re.fullmatch(r"Its intervals are centred, but about (8|9|10|11|12)% too narrow\.", cell.cause)
+    assert re.fullmatch(
+        r"Its intervals are centred, but about (8|9|10|11|12)% too narrow\.", cell.cause
+    )
 
 
 def test_the_unlabelled_variance_left_out_fails_only_at_high_correlation():
@@ -66,7 +68,10 @@ def test_the_unlabelled_variance_left_out_fails_only_at_high_correlation():
 
 @pytest.mark.parametrize(
     ("mistaken", "coverage", "hint"),
-    [(lambda level: 2 * level - 1, 0.80, "one-sided quantile"), (lambda level: 1 - level, 0.10, "level with α")],
+    [
+        (lambda level: 2 * level - 1, 0.80, "one-sided quantile"),
+        (lambda level: 1 - level, 0.10, "level with α"),
+    ],
 )
 def test_a_wrong_quantile(mistaken, coverage, hint):
     cell, _ = judged(at_level(mistaken), levels=[0.9, 0.95])
@@ -96,7 +101,9 @@ def test_the_variance_divided_by_all_rows():
 
 def test_an_inverted_tuning_ratio_is_valid_but_wasteful():
     scenario = Binary(correlation=0.8, n_labeled=300, n_unlabeled=3000)
-    (right,), (wrong,) = (judged(partial(by_hand, fault=f), scenario) for f in (None, "n/N inverted"))
+    (right,), (wrong,) = (
+        judged(partial(by_hand, fault=f), scenario) for f in (None, "n/N inverted")
+    )
     assert (wrong.verdict, wrong.diagnosis) == ("pass", "")
     assert wrong.ess_ratio < 1.2 < 2.3 < right.ess_ratio
 
@@ -164,7 +171,11 @@ def test_no_cause_is_invented_for_widths_that_merely_vary():
 
     z = stats.norm.ppf(0.95)
     (cell,) = judged(lambda x, s: (x - z * s, x + z * s), Custom(draw, truth=0))
-    assert (cell.verdict, cell.diagnosis, cell.point_estimate) == ("fail", "unexplained", "midpoint")
+    assert (cell.verdict, cell.diagnosis, cell.point_estimate) == (
+        "fail",
+        "unexplained",
+        "midpoint",
+    )
 
 
 @pytest.mark.parametrize("estimator", [ge.true_only, ge.ppi, ge.ppi_plus_plus])

@@ -5,7 +5,12 @@ from textwrap import dedent
 import pytest
 
 # pytester forgets the modules that a run imports, and compiled ones cannot be loaded twice.
-for module in ("pandas", "scipy.stats", "matplotlib.backends.backend_svg", "pytest_glide.reports.html"):
+for module in (
+    "pandas",
+    "scipy.stats",
+    "matplotlib.backends.backend_svg",
+    "pytest_glide.reports.html",
+):
     import_module(module)
 
 ESTIMATORS = """

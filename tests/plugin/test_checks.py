@@ -25,7 +25,9 @@ def test_a_control_passes_only_when_it_is_rejected(project):
     )
     result = project.run("-rA", "-k", "0.5")
     result.assert_outcomes(passed=1, failed=2)
-    result.stdout.fnmatch_lines(["ppi covers*must be rejected*", "raises breaks*", "PASSED*proxy_only*"])
+    result.stdout.fnmatch_lines(
+        ["ppi covers*must be rejected*", "raises breaks*", "PASSED*proxy_only*"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,27 +38,54 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ("ess_at_least(ge.true_only, HIGH, ratio=1)", None),
         ("ess_at_least(ge.ppi_plus_plus, HIGH, labels=1150)", "*worth 1,0?? labels*needs 1,150*"),
         ("ess_at_least(ge.ppi_plus_plus, HIGH, ratio=1.5, baseline=ge.ppi)", None),
-        ("ess_at_least(ge.ppi_plus_plus, HIGH, ratio=1.6, baseline=ge.ppi)", "*1.5? times the 500*"),
-        ("ess_at_least(ge.ppi, HIGH, ratio=1, baseline=lambda y_true: None)", "The baseline breaks*"),
+        (
+            "ess_at_least(ge.ppi_plus_plus, HIGH, ratio=1.6, baseline=ge.ppi)",
+            "*1.5? times the 500*",
+        ),
+        (
+            "ess_at_least(ge.ppi, HIGH, ratio=1, baseline=lambda y_true: None)",
+            "The baseline breaks*",
+        ),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=1.5)", "It is biased downward*"),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=9)", "It is biased downward*"),
         ("ess_at_least(lambda y_true: (0, np.inf), HIGH, ratio=0.1)", "*infinite interval*"),
-        ("ess_at_least(inverted, Binary(correlation=0.8, n_unlabeled=5000), ratio=2)", "*worth 5?? labels*"),
+        (
+            "ess_at_least(inverted, Binary(correlation=0.8, n_unlabeled=5000), ratio=2)",
+            "*worth 5?? labels*",
+        ),
         ("ess_at_least(ge.ppi_sequence, STREAM, step=100, labels=250, vectorized=True)", None),
-        ("ess_at_least(ge.ppi_sequence, STREAM, step=100, labels=400, vectorized=True)", "*the 100 it has*"),
+        (
+            "ess_at_least(ge.ppi_sequence, STREAM, step=100, labels=400, vectorized=True)",
+            "*the 100 it has*",
+        ),
         ("ess_at_least(ge.ppi, HIGH)", "*one of labels= and ratio=*"),
         ("ess_at_least(ge.ppi, HIGH, ratio=1, step=5)", "step= needs a Stream*"),
         ("ess_at_least(coin(0.1), COIN, ratio=1)", "*no True only*baseline=*"),
         ("ess_at_least(coin(0), COIN, ratio=1, baseline=coin(0))", None),
         ("coverage_check(scaled(1.2), HIGH, vectorized=True)", None),
-        ("coverage_check(scaled(1.2), HIGH, vectorized=True, calibrated=True)", "*about *% too wide*"),
+        (
+            "coverage_check(scaled(1.2), HIGH, vectorized=True, calibrated=True)",
+            "*about *% too wide*",
+        ),
         ("coverage_check(ge.ppi_plus_plus, HIGH, calibrated=True)", None),
-        ("coverage_check(coin(0.12), COIN, levels=0.9, max_replications=200)", "Inconclusive*max_replications=200*up to 25,628*"),
-        ("coverage_check(slow, COIN, time_budget=0.05)", "Inconclusive*time_budget=0.05*needs up to*"),
+        (
+            "coverage_check(coin(0.12), COIN, levels=0.9, max_replications=200)",
+            "Inconclusive*max_replications=200*up to 25,628*",
+        ),
+        (
+            "coverage_check(slow, COIN, time_budget=0.05)",
+            "Inconclusive*time_budget=0.05*needs up to*",
+        ),
         ("coverage_check(coin(0, errors=0.02), COIN)", "*breaks in * of 1,000*"),
         ("coverage_check(coin(0, errors=0.02), COIN, allow_errors=0.06)", None),
-        ("coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5)", "*broke, and count as misses*"),
-        ("coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.1)", "*breaks in 3?? of 1,000*"),
+        (
+            "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5)",
+            "*broke, and count as misses*",
+        ),
+        (
+            "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.1)",
+            "*breaks in 3?? of 1,000*",
+        ),
         ("coverage_check(ge.ppi, HIGH, replicatons=5)", "*Did you mean 'replications'?*"),
         ("coverage_check(ge.ppi, HIGH, detect=0.05)", "detect, which must exceed tolerance*"),
     ],
@@ -114,7 +143,9 @@ def test_the_nearest_setting_wins(project):
             coverage_check("ppi_plus_plus", Binary())
             coverage_check("ppi_plus_plus", Binary(), levels=0.7, seed=9)
     """)
-    project.pytester.makeini("[pytest]\nglide_profile = nightly\nglide_seed = 4\nglide_report = out")
+    project.pytester.makeini(
+        "[pytest]\nglide_profile = nightly\nglide_seed = 4\nglide_report = out"
+    )
     project.pytester.runpytest()
     assert [cell["seed"] for cell in project.tested()] == [4] * 10 + [9]
     project.run("--glide-profile=published", "--glide-seed=5", report="out")
@@ -149,6 +180,8 @@ def test_a_session_that_uses_none_of_it_is_untouched(pytester):
     before = {path.name for path in pytester.path.iterdir()}
     result = pytester.runpytest_subprocess("-p", "no:randomly", "-p", "no:cacheprovider")
     result.assert_outcomes(passed=1)
-    assert [line[:8] for line in result.outlines if "glide" in line or "coverage" in line] == ["plugins:"]
+    assert [line[:8] for line in result.outlines if "glide" in line or "coverage" in line] == [
+        "plugins:"
+    ]
     made = {path.name for path in pytester.path.iterdir()} - before
     assert made <= {"__pycache__", "stdout", "stderr", "runpytest-0", "runpytest-current"}

@@ -34,23 +34,30 @@ def stored(project):
 
 
 @pytest.mark.parametrize(
-    ("conftest", "message"), [(HALVED, "*width rose by 1?.?%; ESS fell by 2?.?%*"), (mine(1.03), "*width rose by [23].?%*")]
+    ("conftest", "message"),
+    [(HALVED, "*width rose by 1?.?%; ESS fell by 2?.?%*"), (mine(1.03), "*width rose by [23].?%*")],
 )
 def test_a_valid_but_worse_method_fails_and_the_baseline_is_kept(stored, spread, conftest, message):
     before = stored.read_bytes()
     spread.write(conftest=conftest)
     result = spread.run(COMPARE, "--glide-seed=7", "-k", "0.9", report="out")
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines([message, "Reproduce:*--glide-compare=out/results.json", "*was kept*"])
+    result.stdout.fnmatch_lines(
+        [message, "Reproduce:*--glide-compare=out/results.json", "*was kept*"]
+    )
     assert stored.read_bytes() == before
     cells = spread.results(name="results.new.json")["cells"]
-    assert {(c["verdict"], c["change"]) for c in cells if c["role"] == "tested"} == {("pass", "worse")}
+    assert {(c["verdict"], c["change"]) for c in cells if c["role"] == "tested"} == {
+        ("pass", "worse")
+    }
 
 
 def test_an_unchanged_method_passes_under_another_seed_and_replaces_the_file(project, stored):
     result = project.run(COMPARE, "--glide-seed=1", report="out")
     result.assert_outcomes(passed=2)
-    result.stdout.fnmatch_lines(["*0 worse, 0 better, 4 same, 0 new, 0 missing.", "Smallest change*width 1.?%*"])
+    result.stdout.fnmatch_lines(
+        ["*0 worse, 0 better, 4 same, 0 new, 0 missing.", "Smallest change*width 1.?%*"]
+    )
     assert project.results()["seed"] == 1
 
 
@@ -60,11 +67,16 @@ def test_improvements_new_cells_and_missing_cells_are_listed(project):
     project.write(conftest=f"{mine(1)}; register(ge.true_only, vectorized=True)")
     result = project.run(COMPARE, report="out")
     assert result.ret == 0
-    result.stdout.fnmatch_lines(["Improvements:", "*mine*", "New cells:", "*true_only*", "Missing cells:", "*ppi*"])
+    result.stdout.fnmatch_lines(
+        ["Improvements:", "*mine*", "New cells:", "*true_only*", "Missing cells:", "*ppi*"]
+    )
     assert {cell["estimator"] for cell in project.tested()} == {"mine", "ppi"}
 
 
-@pytest.mark.parametrize("tests", ["def test_other(coverage_check): coverage_check('mine', Binary())", "def test_none(): pass"])
+@pytest.mark.parametrize(
+    "tests",
+    ["def test_other(coverage_check): coverage_check('mine', Binary())", "def test_none(): pass"],
+)
 def test_matching_nothing_is_an_error(stored, spread, tests):
     before = stored.read_bytes()
     spread.write(tests, mine(1))
@@ -83,7 +95,10 @@ def test_matching_nothing_is_an_error(stored, spread, tests):
         (lambda text: text.replace('"misses"', '"mosses"'), "*is damaged: it has no 'misses'*"),
         (lambda text: text.replace('"pass"', '"fine"'), "*is damaged: 'fine' is out of place*"),
         (lambda text: text.replace('"misses": ', '"misses": 99999'), "*is damaged*impossible*"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "*format 2*Upgrade pytest-glide*"),
+        (
+            lambda text: text.replace('"format": 1', '"format": 2'),
+            "*format 2*Upgrade pytest-glide*",
+        ),
         (None, "*Cannot read*"),
     ],
 )
@@ -109,13 +124,25 @@ def test_format_1_opens_whole_even_as_windows_saves_it(tmp_path, encoding):
 
 def cell_with(misses, replications):
     template = read_run(FORMAT_1).tested[0]
-    return replace(template, level=0.9, ok=True, misses=misses, replications=replications, coverage=1 - misses / replications)
+    return replace(
+        template,
+        level=0.9,
+        ok=True,
+        misses=misses,
+        replications=replications,
+        coverage=1 - misses / replications,
+    )
 
 
 def test_a_fall_in_coverage_is_seen_from_the_stated_size_on():
     stored = StoredRun([cell_with(1000, 20_000)])
-    least = round(1000 + 20_000 * stored.compare(cell_with(1000, 20_000), [], 1e-6).detectable["coverage"])
-    changes = [stored.compare(cell_with(misses, 20_000), [], 1e-6).change for misses in (600, least - 1, least)]
+    least = round(
+        1000 + 20_000 * stored.compare(cell_with(1000, 20_000), [], 1e-6).detectable["coverage"]
+    )
+    changes = [
+        stored.compare(cell_with(misses, 20_000), [], 1e-6).change
+        for misses in (600, least - 1, least)
+    ]
     assert changes == ["better", "same", "worse"]
 
 
@@ -128,7 +155,9 @@ def test_the_exact_chance_of_a_false_fall_in_coverage(old, new, rate):
     chance = 0
     for misses in counts.tolist():
         stored = StoredRun([replace(template, misses=misses, replications=old)])
-        least = round(new * (misses / old + stored.compare(template, [], 1e-6).detectable["coverage"]))
+        least = round(
+            new * (misses / old + stored.compare(template, [], 1e-6).detectable["coverage"])
+        )
         chance += before.pmf(misses) * stats.binom.sf(least - 1, new, rate)
     # The rest of the budget is for the two other measures, and for the looks of either run.
     assert chance <= 1e-6 / 3 / 144

@@ -29,7 +29,11 @@ def test_any_field_can_be_swept(project):
         def test_c(scenario): pass
     """)
     grid = [f"test_a[correlation={r}-n_labeled={n}]" for r in (0.2, 0.3) for n in (30, 60)]
-    rest = ["test_b[ppi_plus_plus]", "test_c[Binary-correlation=0.0]", "test_c[Active-correlation=0.0]"]
+    rest = [
+        "test_b[ppi_plus_plus]",
+        "test_c[Binary-correlation=0.0]",
+        "test_c[Active-correlation=0.0]",
+    ]
     assert collected(project) == grid + rest
     project.run().assert_outcomes(passed=7)
 

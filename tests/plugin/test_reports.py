@@ -30,16 +30,29 @@ def test_reports_are_written_by_default_with_both_baselines(spread):
     spread.write()
     spread.pytester.runpytest(*spread.workers, "--junitxml=junit.xml").assert_outcomes(passed=2)
     folder = spread.path / "glide-report"
-    assert {path.name for path in folder.iterdir()} == {"results.csv", "results.json", "report.md", "report.html"}
+    assert {path.name for path in folder.iterdir()} == {
+        "results.csv",
+        "results.json",
+        "report.md",
+        "report.html",
+    }
     table = pd.read_csv(folder / "results.csv")
     assert " ".join(table.columns[:16]) == (
         "test estimator scenario correlation level replications coverage coverage_low coverage_high "
         "width_mean width_low width_high ess errors verdict expect"
     )
-    assert table.estimator.value_counts().to_dict() == {"ppi_plus_plus": 4, "True only": 4, "Proxy only": 4}
+    assert table.estimator.value_counts().to_dict() == {
+        "ppi_plus_plus": 4,
+        "True only": 4,
+        "Proxy only": 4,
+    }
     assert table.groupby(["test", "level"]).replications.nunique().eq(1).all()
-    assert {"format", "seed", "settings", "versions", "commit"} <= spread.results("glide-report").keys()
-    found = ElementTree.parse(spread.path / "junit.xml").findall(".//property[@name='glide.0.0.9.coverage']")
+    assert {"format", "seed", "settings", "versions", "commit"} <= spread.results(
+        "glide-report"
+    ).keys()
+    found = ElementTree.parse(spread.path / "junit.xml").findall(
+        ".//property[@name='glide.0.0.9.coverage']"
+    )
     ours = table.query("role == 'tested' and level == 0.9").coverage
     assert sorted(float(item.get("value")) for item in found) == pytest.approx(sorted(ours))
 
@@ -75,7 +88,9 @@ def test_the_terminal_stays_short_when_all_is_well(project):
     )
     result = project.run("-q")
     assert len(result.outlines) <= 11
-    result.stdout.fnmatch_lines(["estimator*True only*Proxy only*", "ppi *pass", "proxy_only *rejected", "*at most 2e-05."])
+    result.stdout.fnmatch_lines(
+        ["estimator*True only*Proxy only*", "ppi *pass", "proxy_only *rejected", "*at most 2e-05."]
+    )
     assert len(project.run("-v").outlines) > 60
 
 
@@ -101,7 +116,10 @@ def test_the_page_in_a_browser(project, failing):
         page.on("request", lambda request: events.append(request.url))
         page.on("dialog", lambda dialog: (events.append("dialog"), dialog.dismiss()))
         page.goto(address)
-        assert page.locator("h2").all_inner_texts() == ["Failures"] * failing + ["Overview", "Studies"]
+        assert page.locator("h2").all_inner_texts() == ["Failures"] * failing + [
+            "Overview",
+            "Studies",
+        ]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         captions = " ".join(page.locator("figcaption").all_inner_texts())
         for caption in ("90% bars", "nominal level", "percentile band", "Effective sample size"):

@@ -28,7 +28,15 @@ def test_results_do_not_depend_on_workers_order_selection_or_hash_seed(project, 
     arrangements = {
         "workers": ["-n", "2", "-p", "no:randomly"],
         "alone": ["-p", "no:xdist", "-p", "no:randomly"],
-        "strict": ["-W", "error", "--strict-markers", "--import-mode=importlib", "--cov=.", "-p", "randomly"],
+        "strict": [
+            "-W",
+            "error",
+            "--strict-markers",
+            "--import-mode=importlib",
+            "--cov=.",
+            "-p",
+            "randomly",
+        ],
     }
     for name, arguments in arrangements.items():
         project.run(*arguments, report=name, process=True).assert_outcomes(passed=6)
@@ -50,7 +58,12 @@ def test_workers_share_one_random_seed_which_is_printed(project):
 
 def test_shards_merge_into_the_serial_result(project):
     project.write(conftest=MIXED)
-    for name, arguments in {"all": [], "a": ["-k", "0.5"], "b": ["-k", "not 0.5"], "odd": ["--glide-seed=1", "-k", "plus"]}.items():
+    for name, arguments in {
+        "all": [],
+        "a": ["-k", "0.5"],
+        "b": ["-k", "not 0.5"],
+        "odd": ["--glide-seed=1", "-k", "plus"],
+    }.items():
         project.run(*arguments, report=name)
 
     def merge(*names):
@@ -73,12 +86,18 @@ def test_socket_workers_need_no_shared_folder(project, tmp_path):
         gateways = []
         for name in ("first", "second"):
             folder = tmp_path / name
-            shutil.copytree(project.path, folder, ignore=shutil.ignore_patterns("stored", "serial", "__pycache__"))
+            shutil.copytree(
+                project.path,
+                folder,
+                ignore=shutil.ignore_patterns("stored", "serial", "__pycache__"),
+            )
             with socket.socket() as probe:
                 probe.bind(("127.0.0.1", 0))
                 address = f"127.0.0.1:{probe.getsockname()[1]}"
             command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
-            server = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE))
+            server = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE)
+            )
             stack.callback(server.kill)
             assert b"Entering Accept loop" in server.stdout.readline()
             gateways += ["--tx", f"socket={address}//chdir={folder}"]
@@ -104,7 +123,9 @@ def test_the_printed_commands_give_the_same_miss(project, monkeypatch):
     again = rerun(project, printed(first, "Reproduce"))
     again.assert_outcomes(failed=1)
     again.stdout.fnmatch_lines([next(line for line in first.outlines if " covers " in line)])
-    replayed = rerun(project, printed(first, "Replay"), "--pdb", stdin=b"p factor, len(y_true)\nc\n")
+    replayed = rerun(
+        project, printed(first, "Replay"), "--pdb", stdin=b"p factor, len(y_true)\nc\n"
+    )
     replayed.assert_outcomes(failed=1)
     replayed.stdout.fnmatch_lines(["*which misses the truth, 0.55.", "*(0.7, 1500)*"])
 
@@ -125,10 +146,16 @@ def test_replay_stops_where_the_estimator_raises(project, vectorized):
         """
     )
     first = project.run()
-    index, ones = re.search(r"replication (\d+), it raises OverflowError: (\d+)", first.stdout.str()).groups()
+    index, ones = re.search(
+        r"replication (\d+), it raises OverflowError: (\d+)", first.stdout.str()
+    ).groups()
     assert dataset(Binary(), int(index))["y_labeled"].sum() == int(ones)
-    replayed = rerun(project, printed(first, "Replay"), "--pdb", stdin=b"p int(total.max()) + 1000\nc\n")
-    replayed.stdout.fnmatch_lines([f"E*OverflowError: {ones} ones", "> *test_it.py(*)fragile()", f"*1{ones}"])
+    replayed = rerun(
+        project, printed(first, "Replay"), "--pdb", stdin=b"p int(total.max()) + 1000\nc\n"
+    )
+    replayed.stdout.fnmatch_lines(
+        [f"E*OverflowError: {ones} ones", "> *test_it.py(*)fragile()", f"*1{ones}"]
+    )
     for result in (first, replayed):
         result.stdout.no_fnmatch_line("*pytest_glide/*")
     assert not (project.path / "glide-report").exists()

@@ -44,13 +44,25 @@ def pytest_runtest_logfinish(nodeid):
     [
         ("os._exit(1)", ["-n", "2"], [2]),
         ("os.kill(os.getpid(), signal.SIGINT); time.sleep(9)", [], [2, 3]),
-        ("wait_for_test_1(); os.kill(os.getppid(), signal.SIGINT); time.sleep(2)", ["-n", "2", "-k", "not 3"], [2]),
+        (
+            "wait_for_test_1(); os.kill(os.getppid(), signal.SIGINT); time.sleep(2)",
+            ["-n", "2", "-k", "not 3"],
+            [2],
+        ),
         ("return None", ["-x"], [3]),
         ("time.sleep(60)", ["--timeout=3"], [2]),
         ("time.sleep(60)", ["--timeout=3", "-n", "2"], [2]),
         ("time.sleep(60)", ["--timeout=8", "--timeout-method=thread"], [2, 3]),
     ],
-    ids=["killed worker", "ctrl-c", "ctrl-c xdist", "-x", "timeout", "timeout xdist", "timeout thread"],
+    ids=[
+        "killed worker",
+        "ctrl-c",
+        "ctrl-c xdist",
+        "-x",
+        "timeout",
+        "timeout xdist",
+        "timeout thread",
+    ],
 )
 def test_what_finished_is_reported(project, doom, arguments, missing):
     project.write(THREE_TESTS.format(doom), MARK_PROGRESS)
@@ -66,7 +78,9 @@ def test_what_finished_is_reported(project, doom, arguments, missing):
 
 
 def test_stopping_at_the_first_failure_on_workers(project):
-    project.write(conftest="for i in range(20): register(scaled(0.5), name=f'bad{i}', vectorized=True)")
+    project.write(
+        conftest="for i in range(20): register(scaled(0.5), name=f'bad{i}', vectorized=True)"
+    )
     project.run("-x", "-n", "2", report="out")
     done, missing = {cell["test"] for cell in project.tested()}, project.results()["missing_tests"]
     assert done
@@ -84,7 +98,10 @@ def test_a_check_that_is_cut_short_keeps_the_earlier_ones(project):
         def test_skipped(coverage_check): pass
     """)
     project.run(report="out")
-    assert (len(project.tested()), project.results()["missing_tests"]) == (2, ["test_it.py::test_it"])
+    assert (len(project.tested()), project.results()["missing_tests"]) == (
+        2,
+        ["test_it.py::test_it"],
+    )
 
 
 def test_subtests_send_each_cell_once(spread):
@@ -151,7 +168,9 @@ def test_a_failed_write_leaves_the_old_files_whole(project, monkeypatch):
 
 def test_a_slow_check_shows_progress_only_on_a_terminal(spread, monkeypatch):
     pty = pytest.importorskip("pty")
-    spread.write(conftest="import pytest_glide.progress as p; p.QUIET_SECONDS = 0; register(ge.ppi)")
+    spread.write(
+        conftest="import pytest_glide.progress as p; p.QUIET_SECONDS = 0; register(ge.ppi)"
+    )
     monkeypatch.setenv("TERM", "xterm")
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pytest", "--glide-report=", "-k", "0.9", *spread.workers]

@@ -26,7 +26,11 @@ def test_too_few_labels(name, setting, coverage_check):
 @pytest.mark.coverage(
     estimators=["clustered_true_only", "clustered_ppi_plus_plus"],
     scenario=Clustered(
-        true_mean=0.65, proxy_mean=0.6, n_labeled_clusters=200, cluster_sizes=(2, 10), size_effect=0.3
+        true_mean=0.65,
+        proxy_mean=0.6,
+        n_labeled_clusters=200,
+        cluster_sizes=(2, 10),
+        size_effect=0.3,
     ),
     correlation=[0.0, 0.8],
 )

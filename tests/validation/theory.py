@@ -64,7 +64,9 @@ def asi(s):
 def weighted(s):
     y, f, pi, mean, baseline = _active_cells(s)
     centred = f - mean((1 - pi) * f) / mean(1 - pi)
-    explained = mean((y - s.true_mean) * centred * (1 / pi - 1)) ** 2 / mean(centred**2 * (1 / pi - 1))
+    explained = mean((y - s.true_mean) * centred * (1 / pi - 1)) ** 2 / mean(
+        centred**2 * (1 / pi - 1)
+    )
     return baseline / (baseline - explained)
 
 

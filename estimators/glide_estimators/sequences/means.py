@@ -135,7 +135,9 @@ def _powered(
 
     log_eta = as_prior(prior).log_marginal((estimate - pool.mean[0]) / sigma, n)
     if proxy_mean_known:
-        return ConfidenceSequence(estimate, lambda alpha: sigma * assisted_radius(n, alpha, log_eta))
+        return ConfidenceSequence(
+            estimate, lambda alpha: sigma * assisted_radius(n, alpha, log_eta)
+        )
     pool_sigma = np.sqrt(abs(pool.covariance[0, 0]))
     tightest_pool = pool.size[min(int(tightest_at), len(pool.size)) - 1]
 

@@ -16,7 +16,9 @@ DEGREE_IN_T, DEGREE_IN_X = 12, 56
 
 def _clenshaw_curtis(points: int) -> Array:
     integrals = [2 / (1 - k * k) if k % 2 == 0 else 0 for k in range(points)]
-    return np.linalg.solve(chebyshev.chebvander(chebyshev.chebpts2(points), points - 1).T, integrals)
+    return np.linalg.solve(
+        chebyshev.chebvander(chebyshev.chebpts2(points), points - 1).T, integrals
+    )
 
 
 # The nodes include a panel's ends, so a narrow peak next to an end cannot go unseen.
