@@ -65,7 +65,7 @@ def glide_method(name: str) -> Any:
 
 def glide_loop(
     method: str, design: Replication, correlation: float, levels: Sequence[float], replications: int
-) -> None:
+) -> object:
     estimate = glide_method(method)
 
     def run_seed(seed: int) -> dict[str, dict[str, Any]]:
@@ -76,11 +76,11 @@ def glide_loop(
             for name, r in results.items()
         }
 
-    run_monte_carlo(np.array(levels), run_seed, replications)
+    return run_monte_carlo(np.array(levels), run_seed, replications)
 
 
 def numpy_loop(correlation: float, replications: int) -> list[tuple[float, float]]:
-    """Coverage and mean width of the three methods at every level, as one would write it by hand."""
+    """Coverage and mean width of the three methods at every level."""
     rng, n, N = np.random.default_rng(0), 500, 1000
     both = 0.55 * 0.5 + correlation * np.sqrt(0.55 * 0.45 * 0.25)
     u = rng.random((replications, n + N))
@@ -94,7 +94,7 @@ def numpy_loop(correlation: float, replications: int) -> list[tuple[float, float
         (f.mean(1), f_var / (n + N)),
         (y_mean + lam * (fu.mean(1) - fl_mean), rectified),
     ]
-    figures = []
+    figures: list[tuple[float, float]] = []
     for estimate, variance in methods:
         for level in LEVELS:
             margin = ndtri((1 + level) / 2) * np.sqrt(variance)

@@ -105,10 +105,11 @@ def sequences() -> Iterator[Result]:
     def stream(steps: int) -> Stream:
         return Stream(Gaussian(correlation=0.8, n_labeled=steps, n_unlabeled=2 * steps))
 
-    def refit(y_labeled: Any, proxy_labeled: Any, proxy_unlabeled: Any) -> None:
-        for n in range(3, len(y_labeled) + 1):
-            y_true = np.r_[y_labeled[:n], np.full(len(proxy_unlabeled), np.nan)]
-            reference.ppi_plus_plus(y_true, np.r_[proxy_labeled[:n], proxy_unlabeled]).interval(0.9)
+    def refit(y_labeled: Any, proxy_labeled: Any, proxy_unlabeled: Any) -> list[object]:
+        y_true = np.r_[np.full(len(proxy_unlabeled), np.nan), y_labeled]
+        y_proxy = np.r_[proxy_unlabeled, proxy_labeled]
+        ends = range(len(proxy_unlabeled) + 3, len(y_true) + 1)
+        return [reference.ppi_plus_plus(y_true[:n], y_proxy[:n]).interval(0.9) for n in ends]
 
     plain = per_replication(reference.ppi_plus_plus_sequence, stream(1000), 1000)
     refits = seconds(lambda: [refit(**dataset(stream(1000), index)) for index in range(5)]) / 5

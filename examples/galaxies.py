@@ -2,8 +2,8 @@
 
     python examples/galaxies.py path/to/galaxies.npz [FOLDER]
 
-The file is that of Angelopoulos et al. (doi:10.5281/zenodo.8397451), with labels by the Galaxy Zoo 2
-volunteers (Willett et al. 2013). ``ppi_py.datasets.load_dataset`` downloads it.
+The file is that of Angelopoulos et al. (doi:10.5281/zenodo.8397451), with labels by the Galaxy
+Zoo 2 volunteers (Willett et al. 2013). ``ppi_py.datasets.load_dataset`` downloads it.
 """
 
 import argparse

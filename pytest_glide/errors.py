@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import floor
 from numbers import Real
+from operator import index
 from typing import Any
 
 MAX_ROWS = 10_000_000
@@ -42,7 +44,7 @@ def number(name: str, value: Any, low: float, high: float, *, closed: bool = Fal
 def whole(name: str, value: Any, least: int, most: int) -> int:
     if not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {value!r}.")
-    integer = int(value // 1)
+    integer = index(floor(value))
     if integer < least:
         raise InputError(f"{name} must be at least {least:,}, not {integer:,}.")
     if integer > most:

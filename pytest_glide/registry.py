@@ -33,7 +33,8 @@ class Estimator:
         if not (isinstance(self.name, str) and self.name):
             raise InputError(f"An estimator's name must be some text, not {self.name!r}.")
         one_of("value of expect", self.expect, ["valid", "invalid"])
-        number("allow_errors", self.allow_errors, 0, 1, closed=True)
+        if self.allow_errors != 0:
+            number("allow_errors, a share,", self.allow_errors, 0, 1)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)

@@ -62,7 +62,7 @@ class Settings:
     levels: tuple[float, ...]
     rule: Rule = Rule()
     seed: int = 0
-    max_replications: int = MAX_REPLICATIONS
+    max_replications: int | None = None
     time_budget: float = inf
 
     def changed(self, options: Options) -> "Settings":
@@ -78,7 +78,7 @@ class Settings:
             read_levels(given.get("levels", self.levels)),
             replace(self.rule, **rule),
             whole("seed", given.get("seed", self.seed), 0, 2**128),
-            whole("max_replications", cap, 2, MAX_REPLICATIONS),
+            None if cap is None else whole("max_replications", cap, 2, MAX_REPLICATIONS),
             number("time_budget", budget, 0, inf, closed=True),
         )
 

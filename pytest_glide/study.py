@@ -16,7 +16,7 @@ from .engine.calling import Caller, Misbehaviour
 from .engine.consistency import confirm_fast_form
 from .engine.datasets import Datasets
 from .engine.isolation import reproducible, silenced
-from .errors import InputError, number, whole
+from .errors import MAX_REPLICATIONS, InputError, number, whole
 from .measures.paths import PathTally
 from .measures.tally import Observed, Tally
 from .progress import Progress
@@ -27,6 +27,8 @@ from .scenarios.stream import Stream
 from .settings import Settings
 
 __tracebackhide__ = True
+
+ESS_CAP = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,11 @@ class Study:
     ) -> str:
         """Returns the name of the limit that would have ended it early."""
         cap, budget = self.settings.max_replications, self.settings.time_budget
+        if cap is None:
+            # Widths with very heavy tails might never settle an ESS.
+            cap = min(
+                max(ESS_CAP, *(c.last_look for c in self.criteria.values())), MAX_REPLICATIONS
+            )
         done, levels = 0, list(judges)
 
         def carry_on(reached: int) -> bool:

@@ -66,13 +66,17 @@ class QuantileEstimate:
         tail, sizes = miscoverage(confidence_level) / 2, self.ranks[..., -1]
         low, high = np.empty(sizes.shape), np.empty(sizes.shape)
         for n in np.unique(sizes).astype(int):
-            cdf = partial(lambda n, k: bdtr(k, n, self.quantile), n)
+            cdf = partial(self._at_most, size=n)
             low[sizes == n] = bisect_right(range(n + 1), tail, key=cdf)
             high[sizes == n] = bisect_left(range(n + 1), 1 - tail, key=cdf) + 1
         return (
             np.where(low < 1, -np.inf, self._ranked(low))[()],
             np.where(high > sizes, np.inf, self._ranked(high))[()],
         )
+
+    def _at_most(self, rows: int, size: int) -> float:
+        """The chance that no more than so many rows fall below the quantile."""
+        return float(bdtr(rows, size, self.quantile))
 
     def _ranked(self, rank: Array) -> Any:
         position = np.argmax(self.ranks >= rank[..., None], axis=-1, keepdims=True)

@@ -10,22 +10,22 @@ from .judge import Judge
 
 def concluded(blanks: list[Cell], judges: list[Judge], stopped_by: str) -> list[Cell]:
     """The cells of the estimator under test, one for each level."""
-    verdicts = {judge.verdict for judge in judges}
-    is_control = blanks[0].expect == "invalid"
+    is_control, rate = blanks[0].expect == "invalid", judges[0].coverage.rule.false_failure
     measured = [judge.tally.figures(blanks[0].n_labeled) for judge in judges]
     widths = {blank.level: got.width_mean for blank, got in zip(blanks, measured, strict=True)}
-    rate = judges[0].coverage.rule.false_failure
+    diagnosed = [judge.causes(got, widths) for judge, got in zip(judges, measured, strict=True)]
+    # One rejected level shows a method to be invalid. Raising shows nothing.
+    rejected = any(
+        judge.verdict == "fail" and causes[0].label != "raising"
+        for judge, causes in zip(judges, diagnosed, strict=True)
+    )
     cells = []
-    for blank, judge, figures in zip(blanks, judges, measured, strict=True):
+    for blank, judge, figures, causes in zip(blanks, judges, measured, diagnosed, strict=True):
         tally, verdict = judge.tally, judge.verdict
-        causes = judge.causes(figures, widths)
         finding = judge.finding(blank.estimator, figures, stopped_by)
-        ok = verdict == "pass"
-        if is_control:
-            # One rejected level shows a method invalid; raising shows nothing.
-            ok = verdict != "error" and ("fail" in verdicts or "error" in verdicts)
-            if not ok and verdict != "inconclusive":
-                finding += " As a control it must be rejected for its coverage, and it was not."
+        ok = (rejected and verdict != "error") if is_control else verdict == "pass"
+        if is_control and not ok and verdict != "inconclusive":
+            finding += " As a control it must be rejected for its intervals, and it was not."
         fault = tally.first_fault if verdict == "error" else None
         first_bad = fault.replication if fault else tally.first_miss
         labels = [cause.label for cause in causes]
@@ -33,7 +33,7 @@ def concluded(blanks: list[Cell], judges: list[Judge], stopped_by: str) -> list[
         cells.append(
             replace(
                 blank,
-                **(vars(figures) | {"intervals": tally.intervals() if not ok else []}),
+                **vars(replace(figures, intervals=[] if ok else tally.intervals())),
                 verdict=verdict,
                 ok=ok,
                 false_failure=0.0 if is_control else rate * (2 if judge.ess else 1),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
+from typing import SupportsFloat
 
 from scipy.special import bdtr, bdtrc, betaincinv, ndtri
 
@@ -23,7 +24,7 @@ def looks(rule: Rule) -> Iterator[int]:
 
 @dataclass(frozen=True)
 class CoverageCriterion:
-    """Both error rates are shared equally among ``planned`` looks, of which the last settles all."""
+    """Both error rates are shared equally among ``planned`` looks. The last one settles all."""
 
     rule: Rule
     level: float
@@ -90,8 +91,8 @@ class CoverageCriterion:
         coverage, se = share(total - misses, total)
         return coverage - side * float(ndtri(self._fail_risk)) * se
 
-    def _confirmed(self, exact_tail: float) -> bool:
-        return self.rule.detect is None or bool(exact_tail <= self._fail_risk)
+    def _confirmed(self, exact_tail: SupportsFloat) -> bool:
+        return self.rule.detect is None or float(exact_tail) <= self._fail_risk
 
     def _rules_out_faults(self, misses: int, total: int) -> bool:
         detect, risk = self.rule.detect, self._pass_risk

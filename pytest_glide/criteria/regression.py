@@ -36,7 +36,7 @@ class StoredRun:
                 self._cells[cell.key].append(cell)
 
     def compare(self, cell: Cell, earlier: Iterable[Cell], false_failure: float) -> Cell:
-        """``earlier`` are the cells that its test has made so far, since a test may repeat a check."""
+        """``earlier`` are its test's cells so far, since a test may repeat a check."""
         if cell.role != "tested":
             return cell
         repeat = sum(other.role == "tested" and other.key == cell.key for other in earlier)

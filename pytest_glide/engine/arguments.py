@@ -49,7 +49,8 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
     for name in required:
         if name == "counts" and name not in filled:
             raise InputError(
-                f"{problem} counts is filled only with vectorized=True, and not with the split arrays."
+                f"{problem} counts is filled only with vectorized=True, "
+                "and not beside the split arrays."
             )
         if name not in filled:
             raise InputError(

@@ -126,14 +126,13 @@ class Caller:
         self, batch: Batch, levels: Sequence[float], carry_on: Callable[[int], bool]
     ) -> list[Answers]:
         columns = {name: batch.column(name) for name in self.arguments.data}
-        table = np.full((len(levels), 3, batch.size, *self.shape), nan)
-        faults: list[list[Fault]] = [[] for _ in levels]
-        rows = [(level, *table[i], faults[i]) for i, level in enumerate(levels)]
+        answers = [_unanswered((batch.size, *self.shape), []) for _ in levels]
+        by_level = list(zip(levels, answers, strict=True))
         refit, shape = bool(self.arguments.level), self.shape
         for row, index in enumerate(range(batch.start, batch.start + batch.size)):
             values = {name: column[row] for name, column in columns.items()}
             seed, fitted, usable = self.datasets.estimator_seed(index), False, False
-            for level, lower, upper, estimates, broken in rows:
+            for level, (lower, upper, estimates, broken) in by_level:
                 try:
                     if refit or not fitted:
                         result = self.call(values, level, seed)
@@ -146,11 +145,13 @@ class Caller:
                 self._count_broken(index)
             if self.hopeless or not carry_on(index + 1):
                 break
-        return [Answers(*table[i, :, : row + 1], faults[i]) for i in range(len(levels))]
+        done = slice(row + 1)
+        return [Answers(a.lower[done], a.upper[done], a.estimate[done], a.faults) for a in answers]
 
     def _together(self, batch: Batch, levels: Sequence[float], attempt: int) -> list[Answers]:
         """Call once for the batch. If that fails, halve it until each culprit stands alone."""
-        shape, values, answers = (batch.size, *self.shape), self.values(batch), []
+        shape, values = (batch.size, *self.shape), self.values(batch)
+        answers: list[Answers] = []
         seed = self.datasets.estimator_seed(batch.start + attempt)
         try:
             for level in levels:
@@ -163,16 +164,16 @@ class Caller:
             fault = self._fault(batch.start, error)
         if batch.size == 1:
             self._count_broken(batch.start)
-            return [Answers(*np.full((3, *shape), nan), [fault]) for _ in levels]
+            return [_unanswered(shape, [fault]) for _ in levels]
         halves = [self._together(batch.part(0, batch.size // 2), levels, attempt)]
         if not self.hopeless:
             halves.append(self._together(batch.part(batch.size // 2, batch.size), levels, attempt))
         answers = [joined(list(by_level)) for by_level in zip(*halves, strict=True)]
         if not answers[0].faults:
             raise Misbehaviour(
-                f"{self.estimator.name} works on each half of a batch of {batch.size} datasets, but on "
-                f"the whole it {fault.what}. Datasets lie on the first axis: reduce over axis=-1, "
-                "and return (lower, upper).",
+                f"{self.estimator.name} works on each half of a batch of {batch.size} datasets, "
+                f"but on the whole it {fault.what}. Datasets lie on the first axis: reduce over "
+                "axis=-1, and return (lower, upper).",
                 fault.trace,
             )
         return answers
@@ -192,6 +193,11 @@ class Caller:
         if what not in self._traces:
             self._traces[what] = _users_traceback(error)
         return Fault(index, f"{what}: {str(error).strip()[:200]}".rstrip(": "), self._traces[what])
+
+
+def _unanswered(shape: tuple[int, ...], faults: list[Fault]) -> Answers:
+    lower, upper, estimate = np.full((3, *shape), nan)
+    return Answers(lower, upper, estimate, faults)
 
 
 def _users_traceback(error: BaseException) -> str:

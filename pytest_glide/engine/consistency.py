@@ -30,9 +30,9 @@ def confirm_fast_form(caller: Caller, level: float) -> None:
     alone = [batch.part(i, i + 1) for batch in together for i in range(batch.size)]
     if len(together) < DATASETS and _disagree(bounds(together), bounds(alone)):
         raise Misbehaviour(
-            f"{name} mixes up its axes: it gives a dataset one interval in a batch and another alone. "
-            "Datasets lie on the first axis and observations on the last: reduce over axis=-1, "
-            "and take sizes from shape[-1]."
+            f"{name} mixes up its axes: it gives a dataset one interval in a batch and another "
+            "alone. Datasets lie on the first axis and observations on the last: reduce over "
+            "axis=-1, and take sizes from shape[-1]."
         )
     if caller.on_counts and _disagree(
         bounds(together), bounds(list(caller.datasets.rows(0, DATASETS)))
@@ -55,7 +55,8 @@ def _disagree(first: Callable[[int], Array], second: Callable[[int], Array]) -> 
         seen[0].append(first(2 * attempt * DATASETS))
         seen[1].append(second((2 * attempt + 1) * DATASETS))
         # A broken replication is a value like any other here; the run itself counts it.
-        a, b = draws = np.nan_to_num(seen, nan=1e300, posinf=1e299, neginf=-1e299)
+        draws: Array = np.nan_to_num(np.array(seen), nan=1e300, posinf=1e299, neginf=-1e299)
+        a, b = draws
         finite = np.where(abs(draws) < 1e299, draws, 0)
         width = abs(finite[:, :, 1] - finite[:, :, 0]).max()
         slack = 1e-4 * width + 1e-7 * abs(finite).max() * (width == 0) + 1e-13 * abs(finite).max()

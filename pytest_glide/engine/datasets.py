@@ -8,6 +8,7 @@ sees the same datasets.
 import hashlib
 from collections.abc import Iterator
 from enum import IntEnum
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,9 @@ class Datasets:
             # The block size must not depend on the seed, so it is measured under a fixed one.
             with global_generators_restored():
                 example = self._drawn(np.random.default_rng(0), 0, 1)
-            shapes = [shape for column in example.columns.values() if (shape := _shape(column[0]))]
+            shapes = list(_shapes([column[0] for column in example.columns.values()]))
             whole("The number of rows", max((shape[0] for shape in shapes), default=0), 0, MAX_ROWS)
-            values = sum(int(np.prod(shape)) for shape in shapes) // 2
+            values = sum(map(prod, shapes)) // 2
             listed = any(isinstance(column, list) for column in example.columns.values())
         else:
             example = Batch(0, 1, dict(self.tabulation.distinct))
@@ -119,10 +120,10 @@ class Datasets:
         seed_global_generators(int(rng.integers(2**32)))
         columns = dict(self.scenario.draw(rng, size))
         for name, column in columns.items():
-            if _shape(column)[:1] != (size,):
+            if next(_shapes(column), (0,))[0] != size:
                 raise InputError(
-                    f"{self.scenario.family}.draw(rng, {size}) must give {name!r} one entry for each "
-                    "dataset, on its first axis."
+                    f"{self.scenario.family}.draw(rng, {size}) must give {name!r} one entry "
+                    "for each dataset, on its first axis."
                 )
         return Batch(start, size, columns)
 
@@ -143,5 +144,11 @@ def _pieces(start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:
         yield max(edge, start), min(edge + size, stop)
 
 
-def _shape(value: Any) -> tuple[int, ...]:
-    return (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
+def _shapes(value: Any) -> Iterator[tuple[int, ...]]:
+    """The shapes of the arrays in a value, however they are nested."""
+    if getattr(value, "shape", ()):
+        yield value.shape
+    elif isinstance(value, list | tuple | dict):
+        yield (len(value),)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _shapes(item)

@@ -22,7 +22,7 @@ def read_interval(result: Any, level: float, shape: tuple[int, ...]) -> tuple[An
 
 def read_estimate(result: Any, shape: tuple[int, ...]) -> Any:
     """The point estimate, or NaN where there is none."""
-    if isinstance(result, tuple | list) or hasattr(result, "__array__"):
+    if type(result) in (tuple, list) or hasattr(result, "__array__"):
         return nan
     estimate = getattr(result, "estimate", None)
     if estimate is None or callable(estimate):

@@ -38,7 +38,7 @@ class Tally:
         self._zero_width = 0
         self._infinite = 0
         self._midpoints = False
-        self._has_baseline = False
+        self._widest_baseline: float | None = None
         self._widths, self._errors = Pairs(), Pairs()
         self._paired_widths, self._paired_errors = Pairs(), Pairs()
         self._kept: list[tuple[Array, Array]] = []
@@ -82,7 +82,9 @@ class Tally:
         self._widths.add(width, width * width)
         self._errors.add(error, observed.squared_error)
         if baseline is not None:
-            self._has_baseline = True
+            self._widest_baseline = np.fmax.reduce(
+                baseline.width, initial=self._widest_baseline or 0
+            )
             self._paired_widths.add(baseline.width, width)
             self._paired_errors.add(baseline.squared_error, observed.squared_error)
         if (room := KEPT - self.replications) > 0:
@@ -94,10 +96,12 @@ class Tally:
 
     def ess_ratio(self) -> tuple[float, float]:
         """(mean width of the baseline / mean width)², and its standard error."""
-        if self._infinite and self._has_baseline:
+        if self._infinite and self._widest_baseline is not None:
             return 0.0, 0.0
+        if self._widest_baseline == inf:
+            return inf, 0.0
         ratio, se = self._paired_widths.ratio()
-        return ratio**2, 2 * ratio * se if se else se
+        return ratio * ratio, 2 * ratio * se if se else se
 
     def intervals(self) -> list[list[float]]:
         return [row for rows in self._drawn for row in rows.tolist()]

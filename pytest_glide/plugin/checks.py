@@ -1,10 +1,7 @@
 """The two fixtures."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os.path import relpath
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 import pytest
@@ -14,9 +11,9 @@ from ..engine.replay import replay
 from ..registry import Estimator, EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
-from ..scenarios.sweep import scenarios_in
 from ..settings import Options
 from ..study import EssGoal, Study
+from .commands import with_commands
 from .marker import Marker, refusals
 from .options import CONFIG
 from .sender import OUTBOX, Outbox
@@ -61,14 +58,9 @@ class _Check:
         marker = Marker.of(self._item)
         settings = self._config.settings.changed({"levels": marker.keywords.get("levels")})
         settings = settings.changed(options)
-        if scenario is None:
-            filled = getattr(getattr(self._item, "callspec", None), "params", {}).get("scenario")
-            scenario = (
-                filled
-                if isinstance(filled, Scenario)
-                else [p.scenario for p in marker.points(estimator)]
-            )
-        studies = [Study(estimator, point, settings, goal) for point in scenarios_in(scenario)]
+        own = getattr(getattr(self._item, "callspec", None), "params", {}).get("scenario")
+        scenarios = marker.scenarios_for(estimator, scenario, own)
+        studies = [Study(estimator, point, settings, goal) for point in scenarios]
         self._outbox.open_checks += 1
         results = [self._run(study) for study in studies]
         self._outbox.open_checks -= 1
@@ -96,16 +88,7 @@ class _Check:
                 cell = config.baseline.compare(
                     cell, outbox.cells, study.settings.rule.false_failure
                 )
-            if not cell.ok:
-                which = f"--glide-replay={f'{number}:' if number else ''}{cell.first_bad}"
-                again = self._command(which) if cell.first_bad >= 0 else ""
-                compare = (
-                    [f"--glide-compare={self._path(config.compare)}"]
-                    if cell.change == "worse"
-                    else []
-                )
-                cell = replace(cell, reproduce=self._command(*compare), replay=again)
-            cells.append(cell)
+            cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = f"glide.{number}.{cell.level:g}"
                 self._item.user_properties += [
@@ -113,18 +96,6 @@ class _Check:
                 ]
         outbox.cells += cells
         return cells
-
-    def _command(self, *extra: str) -> str:
-        item, config = self._item, self._config
-        test = f"{self._path(item.path)}::{item.nodeid.partition('::')[2]}"
-        usual = config.profile == "ci" == item.config.getini("glide_profile")
-        profile = [] if usual else [f"--glide-profile={config.profile}"]
-        return shlex.join(
-            ["pytest", test, f"--glide-seed={config.settings.seed}", *profile, *extra]
-        )
-
-    def _path(self, path: Path | None) -> str:
-        return relpath(path or "", self._item.config.invocation_params.dir)
 
 
 class CoverageCheck(_Check):

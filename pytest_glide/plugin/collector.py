@@ -4,13 +4,12 @@ import json
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from os.path import relpath
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from ..errors import InputError
-from .options import CONFIG, require_writable
+from .options import CONFIG, require_writable, shown
 
 if TYPE_CHECKING:
     from ..reports.run import Run
@@ -20,7 +19,7 @@ HELD_BACK = "results.new.json"
 
 class Collector:
     def __init__(self, config: pytest.Config) -> None:
-        self._root = config.rootpath
+        self._root, self._here = config.rootpath, config.invocation_params.dir
         self._config = config.stash[CONFIG]
         self._verbose = config.option.verbose > 0
         self._selected: set[str] = set()
@@ -63,7 +62,9 @@ class Collector:
             self._timer.cancel()
             self._timer.join()
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Runs before xdist waits for its workers, which a second Ctrl-C would cut short."""
         self.pytest_timeout_cancel_timer()
         config = self._config
         if config.replay or session.config.option.collectonly:
@@ -129,7 +130,7 @@ class Collector:
         if not keep:
             (folder / HELD_BACK).unlink(missing_ok=True)
         kept = f"The stored {RESULTS} was kept. To accept this run, rename {HELD_BACK} to it."
-        return [f"Reports: {relpath(folder)}", *([kept] if keep else [])]
+        return [f"Reports: {shown(folder, self._here)}", *([kept] if keep else [])]
 
     def _save_early(self) -> None:
         with suppress(OSError):

@@ -9,6 +9,7 @@ import pytest
 
 from ..errors import InputError, unknown
 from ..registry import Estimator, registered, resolve
+from ..scenarios.base import Scenario
 from ..scenarios.binary import Binary
 from ..scenarios.sweep import Point, scenarios_in, sweep
 from ..settings import Options, read_levels
@@ -48,22 +49,36 @@ class Marker:
             )
         return estimators
 
-    def points(self, estimator: Estimator | None) -> list[Point]:
+    def points(self, default: Scenario | None) -> list[Point]:
+        """The grid, over the marker's scenarios or else the default."""
         given = self.keywords.get("scenario")
-        scenarios = scenarios_in(
-            (estimator and estimator.scenario) or Binary() if given is None else given
-        )
+        scenarios = scenarios_in((default or Binary()) if given is None else given)
         points = []
         for scenario in scenarios:
-            for name in self.fields.keys() - scenario.parameters.keys():
-                if name in (*Options.__annotations__, "expect", "allow_errors"):
-                    raise InputError(f"{name} is not a marker keyword: pass it to the check.")
-                what = f"marker keyword or field of {scenario.family}"
-                raise InputError(unknown(what, name, [*KEYWORDS, *scenario.parameters]))
+            self._refuse_unknown_fields(scenario)
             prefix = [scenario.family] if len(scenarios) > 1 else []
             for varied, label in sweep(scenario, self.fields):
                 points.append(Point(varied, "-".join([*prefix, *filter(None, [label])])))
         return points
+
+    def scenarios_for(self, estimator: Estimator, passed: Any, own: object) -> list[Scenario]:
+        """What a check runs: the scenarios passed to it, else the test's own, else the grid."""
+        if isinstance(own, Scenario):
+            return scenarios_in(own if passed is None else passed)
+        if passed is None:
+            return [point.scenario for point in self.points(estimator.scenario)]
+        scenarios = scenarios_in(passed)
+        # The grid goes unused, but a misspelt keyword must not go unnoticed.
+        for scenario in scenarios_in(self.keywords.get("scenario") or scenarios):
+            self._refuse_unknown_fields(scenario)
+        return scenarios
+
+    def _refuse_unknown_fields(self, scenario: Scenario) -> None:
+        for name in sorted(self.fields.keys() - scenario.parameters.keys()):
+            if name in (*Options.__annotations__, "expect", "allow_errors"):
+                raise InputError(f"{name} is not a marker keyword: pass it to the check.")
+            what = f"marker keyword or field of {scenario.family}"
+            raise InputError(unknown(what, name, [*KEYWORDS, *scenario.parameters]))
 
 
 @contextmanager
@@ -92,7 +107,7 @@ def parametrize(metafunc: pytest.Metafunc) -> None:
         for estimator in marker.estimators() if "estimator" in names else [None]:
             name = [estimator.name] if estimator else []
             if "scenario" in names:
-                for scenario, label in marker.points(estimator):
+                for scenario, label in marker.points(estimator.scenario if estimator else None):
                     cases.append([estimator, scenario][not estimator :])
                     ids.append("-".join([*name, *filter(None, [label])]) or scenario.family)
             elif estimator:

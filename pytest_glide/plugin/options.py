@@ -80,6 +80,10 @@ def require_writable(folder: Path) -> None:
         ) from None
 
 
+def shown(path: Path, here: Path) -> Path:
+    return path.relative_to(here) if path.is_relative_to(here) else path
+
+
 def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Config:
     def value(name: str) -> str:
         given = config.getoption(f"glide_{name}")

@@ -16,7 +16,7 @@ RESULTS = "results.json"
 
 
 def write_run(run: Run, folder: Path, results_name: str = RESULTS, pictures: bool = True) -> None:
-    """Each file is replaced in one step, the data first, so that a crash cannot leave half of one."""
+    """Each file is replaced in one step, the data first, so a crash cannot leave half of one."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in _files(run, results_name, pictures):
         if not text:
@@ -55,7 +55,7 @@ def load_results(*paths: str | os.PathLike[str]) -> "pd.DataFrame":
 
 
 def write_reports(results: "pd.DataFrame", folder: str | os.PathLike[str]) -> None:
-    """Write every report from a table of ``evaluate`` or ``load_results``, or from some rows of it."""
+    """Write every report from a table of ``evaluate`` or ``load_results``, or from its rows."""
     from .tables import as_run
 
     write_run(as_run(results), Path(folder))

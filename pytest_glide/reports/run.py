@@ -80,7 +80,7 @@ def merged(runs: Sequence[Run]) -> Run:
             if ours != theirs:
                 raise InputError(
                     f"The runs clash in their {name}: {ours} and {theirs}. "
-                    "Run every shard from one commit, with the same --glide-seed and --glide-profile."
+                    "Run every shard from one commit, with the same seed and profile."
                 )
     tests: dict[str, list[Cell]] = {}
     finished: set[str] = set()

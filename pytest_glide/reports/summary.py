@@ -47,7 +47,8 @@ def headline(run: Run) -> str:
     if run.missing_tests:
         count = len(run.missing_tests)
         done = text if bad else f"{len(tested):,} cells finished"
-        return f"INCOMPLETE: {done}, and {count:,} test{' has' if count == 1 else 's have'} no full result."
+        tests = "1 test has" if count == 1 else f"{count:,} tests have"
+        return f"INCOMPLETE: {done}, and {tests} no full result."
     return f"{text}."
 
 

@@ -21,6 +21,10 @@ class Designed(Scenario):
         # Building the design now refuses bad fields where they were written.
         _ = self.design
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The design holds closures, which cannot be pickled, and is rebuilt on first use.
+        return {name: value for name, value in vars(self).items() if name != "design"}
+
     @abstractmethod
     def build(self) -> Design: ...
 

@@ -166,8 +166,8 @@ def stratified(
     for name, size, count in zip(names, sizes, labels, strict=True):
         if not 2 <= count <= size - 2:
             raise InputError(
-                f"Stratum {name!r} would get {count} labels for its {size} rows, and needs at least "
-                "2 labelled and 2 unlabelled rows. Change the sizes or the allocation, or merge it."
+                f"Stratum {name!r} would get {count} labels for its {size} rows, and needs "
+                "at least 2 labelled and 2 unlabelled rows. Change the sizes or the allocation."
             )
     strata = list(map(Stratum, members, chances, sizes.tolist(), labels.tolist()))
 

@@ -78,9 +78,10 @@ class Empirical(Designed):
         population = Population(columns["y_true"], columns["y_proxy"], None)
         units = len(population.y) if self.clusters is None else columns["clusters"].max() + 1
         if not self.replace and rows > units:
+            kind = "rows" if self.clusters is None else "clusters"
             raise InputError(
-                f"replace=False cannot take {rows:,} {'rows' if self.clusters is None else 'clusters'}"
-                f" from {units:,}. Lower n_labeled or n_unlabeled, or resample with replace=True."
+                f"replace=False cannot take {rows:,} {kind} from {units:,}. "
+                "Lower n_labeled or n_unlabeled, or resample with replace=True."
             )
         if self.clusters is not None:
             order, sizes = (

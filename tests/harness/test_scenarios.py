@@ -1,5 +1,7 @@
 """Each scenario delivers what it states."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -220,6 +222,11 @@ def test_equal_scenarios_share_their_datasets_and_others_do_not():
         labels(Binary(correlation=0.3), index=1),
         labels(Binary(correlation=0.3), seed=1),
     )
+
+
+def test_a_scenario_survives_pickling():
+    before = dataset(scenario := Stratified(), 0)
+    np.testing.assert_equal(dataset(pickle.loads(pickle.dumps(scenario)), 0), before)
 
 
 def test_grids_lose_their_rounding_noise():

@@ -58,6 +58,11 @@ def test_a_control_passes_only_when_it_is_rejected(project):
             "ess_at_least(ge.ppi_sequence, STREAM, step=100, labels=400, vectorized=True)",
             "*the 100 it has*",
         ),
+        ("ess_at_least(ge.ppi, HIGH, ratio=9, baseline=lambda y_true: (0, np.inf))", None),
+        (
+            "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5, expect='invalid')",
+            "*must be rejected for its intervals*",
+        ),
         ("ess_at_least(ge.ppi, HIGH)", "*one of labels= and ratio=*"),
         ("ess_at_least(ge.ppi, HIGH, ratio=1, step=5)", "step= needs a Stream*"),
         ("ess_at_least(coin(0.1), COIN, ratio=1)", "*no True only*baseline=*"),

@@ -17,7 +17,8 @@ def test_the_default_is_each_estimator_at_each_correlation(project):
 
 def test_any_field_can_be_swept(project):
     project.write("""
-        @pytest.mark.coverage(scenario=Gaussian(), correlation=np.arange(0.2, 0.35, 0.1), n_labeled=[30, 60])
+        @pytest.mark.coverage(scenario=Gaussian(), correlation=np.arange(0.2, 0.35, 0.1),
+                              n_labeled=[30, 60])
         def test_a(scenario):
             assert isinstance(scenario, Gaussian)
 
@@ -76,6 +77,15 @@ def test_a_bad_marker_stops_collection(project, marker, message):
     assert result.ret == pytest.ExitCode.INTERRUPTED
     result.stdout.fnmatch_lines([message])
     result.stdout.no_fnmatch_line("*pytest_glide/*")
+
+
+def test_a_misspelt_keyword_is_noticed_when_the_test_brings_its_own_scenario(project):
+    project.write("""
+        @pytest.mark.coverage(levles=0.8)
+        def test_a(coverage_check):
+            coverage_check(ge.ppi, Binary())
+    """)
+    project.run().stdout.fnmatch_lines(["*Did you mean 'levels'?*", "*1 failed*"])
 
 
 def test_an_empty_registry_is_an_error(spread):

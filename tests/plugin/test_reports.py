@@ -38,8 +38,8 @@ def test_reports_are_written_by_default_with_both_baselines(spread):
     }
     table = pd.read_csv(folder / "results.csv")
     assert " ".join(table.columns[:16]) == (
-        "test estimator scenario correlation level replications coverage coverage_low coverage_high "
-        "width_mean width_low width_high ess errors verdict expect"
+        "test estimator scenario correlation level replications coverage coverage_low "
+        "coverage_high width_mean width_low width_high ess errors verdict expect"
     )
     assert table.estimator.value_counts().to_dict() == {
         "ppi_plus_plus": 4,
@@ -83,8 +83,15 @@ def test_users_text_stays_text_and_reports_can_be_redrawn(project):
 
 def test_the_terminal_stays_short_when_all_is_well(project):
     project.write(
-        "@pytest.mark.coverage\ndef test_a(estimator, scenario, coverage_check): coverage_check(estimator, scenario)",
-        "register(ge.ppi, vectorized=True); register(ge.proxy_only, vectorized=True, expect='invalid')",
+        """
+        @pytest.mark.coverage
+        def test_a(estimator, scenario, coverage_check):
+            coverage_check(estimator, scenario)
+        """,
+        """
+        register(ge.ppi, vectorized=True)
+        register(ge.proxy_only, vectorized=True, expect="invalid")
+        """,
     )
     result = project.run("-q")
     assert len(result.outlines) <= 11

@@ -45,7 +45,7 @@ def pytest_runtest_logfinish(nodeid):
         ("os._exit(1)", ["-n", "2"], [2]),
         ("os.kill(os.getpid(), signal.SIGINT); time.sleep(9)", [], [2, 3]),
         (
-            "wait_for_test_1(); os.kill(os.getppid(), signal.SIGINT); time.sleep(2)",
+            "wait_for_test_1(); os.kill(os.getppid(), signal.SIGINT); time.sleep(2); os._exit(1)",
             ["-n", "2", "-k", "not 3"],
             [2],
         ),

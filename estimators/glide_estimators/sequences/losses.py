@@ -47,7 +47,7 @@ class LossSequence:
         """Where the estimated mean subgradient crosses zero; NaN outside the search range."""
         lower, upper = self._bracket(lambda fit: (fit.estimate, fit.estimate))
         found = np.isfinite(lower) & np.isfinite(upper)
-        return np.add(lower, upper, where=found, out=np.full(lower.shape, np.nan)) / 2
+        return np.where(found, lower, np.nan) / 2 + np.where(found, upper, np.nan) / 2
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Array, Array]:
         return self._bracket(lambda fit: fit.interval(confidence_level))
@@ -87,7 +87,7 @@ class LossSequence:
                 with np.errstate(invalid="ignore", divide="ignore"):
                     back = np.where(np.isfinite(last), now / (now - last), np.nan)
                 crossings, last = theta - (self.grid[1] - self.grid[0]) * back, now
-            yield theta, low, high, *crossings
+            yield theta, low, high, crossings[0], crossings[1]
 
 
 def loss_sequence(
