@@ -2,6 +2,7 @@
 
 import json
 import threading
+import warnings
 from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -81,7 +82,9 @@ class Collector:
 
             self._lines = terminal_lines(run, self._verbose)
             try:
-                self._lines += self._write(run, passed=not (session.exitstatus or problems))
+                # Under -W error, a library's deprecation must not cost the user their reports.
+                with warnings.catch_warnings(action="ignore"):
+                    self._lines += self._write(run, passed=not (session.exitstatus or problems))
             except OSError as error:
                 problems.append(f"ERROR: the reports could not be written: {error}")
         self._lines += problems
