@@ -106,7 +106,7 @@ class Partition:
     parts: int
     counts: Array | None
 
-    @cached_property
+    @property
     def shape(self) -> tuple[int, ...]:
         return (self.codes if self.counts is None else self.counts).shape
 

@@ -1,15 +1,14 @@
 """Bootstrap resamples of the labelled units."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from .inputs import Array
 from .moments import Units
 
-CELL_COST = 30
+CELL_COST = 50
 """Drawing one cell of a multinomial costs about as much as drawing this many rows."""
 SLAB = 2**15
+"""Row numbers are drawn about this many at a time, so that memory stays small."""
 
 
 def resampled_means(units: Units, resamples: int, rng: np.random.Generator) -> Array:
@@ -75,30 +74,34 @@ def _gathered(rows: Array, resamples: int, rng: np.random.Generator) -> Array:
     # NumPy gathers fastest when a row's length is a power of two.
     table = np.zeros((size, 1 << (variables - 1).bit_length()), np.float32)
     table[:, :variables] = rows.T
-    ones = np.ones(size, np.float32)
-    totals = [
-        ones @ table.take(picks.reshape(size, -1), axis=0, mode="clip").reshape(size, -1)
-        for picks in _row_numbers(size, resamples, SLAB, rng)
-    ]
-    return np.concatenate(totals).reshape(resamples, -1).T[:variables]
+    if size > 512 or size > resamples:
+        return _sums(table, size, resamples, rng).T[:variables]
+    # One random number picks two rows from the table of all pairs.
+    pairs = table.repeat(size, axis=0) + np.tile(table, (size, 1))
+    totals = _sums(pairs, size // 2, resamples, rng) + _sums(table, size % 2, resamples, rng)
+    return np.asarray(totals.T[:variables])
+
+
+def _sums(table: Array, draws: int, resamples: int, rng: np.random.Generator) -> Array:
+    """For each resample, the sum of so many random rows of the table."""
+    totals = np.zeros(resamples * table.shape[1])
+    step = max(1, SLAB // resamples)
+    for start in range(0, draws, step):
+        picks = rng.integers(len(table), size=(min(step, draws - start), resamples))
+        rows = table.take(picks, axis=0, mode="clip").reshape(len(picks), -1)
+        totals += np.ones(len(picks), np.float32) @ rows
+    return totals.reshape(resamples, -1)
 
 
 def _shared(rows: Array, resamples: int, rng: np.random.Generator) -> Array:
-    totals, size = [], rows.shape[-1]
-    for picks in _row_numbers(size, resamples, 8 * SLAB, rng):
-        slots = picks + np.arange(0, picks.size, size)[:, None]
-        times = np.bincount(slots.ravel(), minlength=picks.size).astype(np.float32)
-        totals.append(rows @ times.reshape(picks.shape).T)
-    return np.hstack(totals)
-
-
-def _row_numbers(size: int, resamples: int, slab: int, rng: np.random.Generator) -> Iterator[Array]:
-    """A few resamples at a time, so that memory stays small."""
-    step = max(1, slab // size)
-    # Short integers are quicker to draw, until so many are rejected that they are not.
-    kind = np.uint16 if size < 2**10 else np.uint32
+    totals, size = np.empty((len(rows), resamples), np.float32), rows.shape[-1]
+    step = max(1, 8 * SLAB // size)
     for start in range(0, resamples, step):
-        yield rng.integers(size, size=(min(step, resamples - start), size), dtype=kind)
+        picks = rng.integers(size, size=(min(step, resamples - start), size))
+        picks += np.arange(0, picks.size, size)[:, None]
+        times = np.bincount(picks.ravel(), minlength=picks.size).astype(np.float32)
+        np.matmul(rows, times.reshape(picks.shape).T, out=totals[:, start : start + step])
+    return totals
 
 
 def _distinct(terms: Array, counts: Array) -> tuple[Array, Array]:

@@ -105,7 +105,7 @@ def _axes(x_label: str) -> Axes:
     axes.xaxis.set_label_coords(0.5, -0.13)
     axes.yaxis.set_label_coords(-0.185, 0.5)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     return axes
 
 

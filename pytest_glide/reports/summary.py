@@ -39,14 +39,11 @@ def failures(run: Run) -> list[Failure]:
 def headline(run: Run) -> str:
     tested = run.tested
     bad = sum(not cell.ok for cell in tested)
-    text = (
-        f"{bad:,} of {len(tested):,} cells failed"
-        if bad
-        else f"All {len(tested):,} cells are as expected"
-    )
+    cells = f"{len(tested):,} cell{'' if len(tested) == 1 else 's'}"
+    text = f"{bad:,} of {cells} failed" if bad else f"{cells}, all as expected"
     if run.missing_tests:
         count = len(run.missing_tests)
-        done = text if bad else f"{len(tested):,} cells finished"
+        done = text if bad else f"{cells} finished"
         tests = "1 test has" if count == 1 else f"{count:,} tests have"
         return f"INCOMPLETE: {done}, and {tests} no full result."
     return f"{text}."

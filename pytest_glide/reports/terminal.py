@@ -39,8 +39,9 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
             yield ""
     else:
         rows = [summary.sweep_row(sweep) for sweep in found[:MOST_SWEEPS]]
-        for row in rows:
-            row[1] = row[1].partition("(")[0].partition(" of ")[0]
+        for row, sweep in zip(rows, found, strict=False):
+            along = "" if sweep.field in ("", "correlation") else f" by {sweep.field}"
+            row[1] = sweep.title.partition("(")[0].partition(" of ")[0] + along
         yield _table(rows, summary.SWEEP_HEADERS, 2)
         yield from _more(len(found), MOST_SWEEPS)
         yield ""
