@@ -1,9 +1,10 @@
 """Each fixed-time estimator's true coverage: ``python -m benchmarks.true_coverage [NAME ...]``.
 
-It takes about a quarter of an hour. The rule's promise holds while misses stay within 1.1α.
+It takes about ten minutes. The rule's promise holds while misses stay within 1.1α.
 """
 
 import sys
+from importlib import import_module
 
 from tabulate import tabulate
 
@@ -25,6 +26,11 @@ def row(name: str, scenario: Scenario, setting: str) -> list[str]:
     return [f"`{name}`", setting, f"{replications:,}", *ranges, f"{worst:.2f}α"]
 
 
+def limit_row(name: str, scenario: Scenario) -> list[str]:
+    table = evaluate(name, scenario, levels=0.9, replications=50_000)
+    return [f"`{name}`", f"`{scenario}`", f"{table.coverage[0]:.3f}"]
+
+
 def main() -> None:
     rows = []
     for name in sys.argv[1:] or registered:
@@ -38,6 +44,9 @@ def main() -> None:
         rows.append(row(name, validated, "published" if validated == published else "suite"))
     headers = ["estimator", "setting", "replications", "level 0.90", "level 0.95", "most misses"]
     print(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
+    limits = [limit_row(*limit) for limit in import_module("tests.validation.test_limits").LIMITS]
+    headers = ["estimator", "scenario", "coverage"]
+    print("", tabulate(limits, headers, tablefmt="github", disable_numparse=True), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Tells you whether a confidence-interval method is correct.
 
 pytest imports this in every session, so whatever needs NumPy is loaded on first use.
+PYTEST_DONT_REWRITE spares a warning when it was imported before pytest started.
 """
 
 from importlib import import_module

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .engine.datasets import Datasets
 from .engine.isolation import reproducible
 from .errors import MAX_REPLICATIONS, whole
+from .progress import Progress
 from .registry import EstimatorLike, resolve
 from .reports.run import Run, provenance
 from .scenarios.base import Scenario
@@ -44,12 +46,9 @@ def evaluate(
         }
     )
     studies = [Study(chosen, scenario, settings) for scenario in scenarios_in(scenarios)]
-    terminal = sys.stderr if sys.stderr.isatty() else None
-    cells = [
-        replace(cell, study=index)
-        for index, study in enumerate(studies)
-        for cell in study.run(terminal)
-    ]
+    with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
+        results = [study.run(progress) for study in studies]
+    cells = [replace(cell, study=index) for index, some in enumerate(results) for cell in some]
     return as_frame(Run(cells, provenance("ci", settings)))
 
 

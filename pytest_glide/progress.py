@@ -9,15 +9,19 @@ REFRESH_SECONDS = 0.25
 
 
 class Progress:
-    def __init__(self, terminal: TextIO | None, subject: str) -> None:
+    def __init__(self, terminal: TextIO | None) -> None:
         self._terminal = terminal
+        self._due = monotonic() + QUIET_SECONDS
+        self._shown = False
+        self.begin("")
+
+    def begin(self, subject: str) -> None:
+        """Start on the next study of the check."""
         self._subject = "".join(filter(str.isprintable, subject))
         self._started = monotonic()
-        self._due = self._started + QUIET_SECONDS
-        self._shown = False
 
     def tick(self, done: int, goal: int) -> float:
-        """Show progress if it is time to. Returns the seconds since the start."""
+        """Show progress if it is time to. Returns the seconds since the study began."""
         now = monotonic()
         if now >= self._due:
             self._due, self._shown = now + REFRESH_SECONDS, True

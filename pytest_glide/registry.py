@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from .errors import InputError, number, one_of
+from .names import default_name
 
 if TYPE_CHECKING:
     from .scenarios.base import Scenario
@@ -81,12 +82,6 @@ def register(
         )
     registered[estimator.name] = estimator
     return fn
-
-
-def default_name(function: Any) -> str:
-    if hasattr(function, "__name__"):
-        return str(function.__name__)
-    return default_name(function.func) if hasattr(function, "func") else type(function).__name__
 
 
 def resolve(estimator: EstimatorLike, **overrides: Any) -> Estimator:

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite, nan
-from typing import Any, TextIO
+from typing import Any
 
 from .cells import PROXY_ONLY, TRUE_ONLY, Cell
 from .criteria.conclusions import compared, concluded, refused
@@ -29,6 +29,7 @@ from .settings import Settings
 __tracebackhide__ = True
 
 ESS_CAP = 1_000_000
+"""Widths with very heavy tails might never settle an ESS."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,8 @@ class Study:
         settings: Settings,
         goal: EssGoal | None = None,
     ) -> None:
-        self.estimator, self.scenario, self.settings, self.goal = (
-            estimator,
-            scenario,
-            settings,
-            goal,
-        )
+        self.estimator, self.scenario = estimator, scenario
+        self.settings, self.goal = settings, goal
         self.datasets = Datasets(scenario, settings.seed)
         self.labels = float(scenario.labels or nan)
         if goal and goal.step is not None:
@@ -87,14 +84,14 @@ class Study:
         if goal and goal.ratio is None and not isfinite(self.labels):
             raise InputError(f"{scenario} has no n_labeled parameter, so give ratio=, not labels=.")
 
-    def run(self, terminal: TextIO | None = None) -> list[Cell]:
+    def run(self, progress: Progress) -> list[Cell]:
         tested, *beside = (
             Method(caller, {level: self._tally(level) for level in self.criteria})
             for caller in [self.caller, *self.beside]
         )
         judges = {level: self._judge(level, tested, beside) for level in self.criteria}
-        progress = Progress(terminal, f"{self.estimator.name} in {self.scenario}")
-        with reproducible(), silenced() as noise, closing(progress):
+        progress.begin(f"{self.estimator.name} in {self.scenario}")
+        with reproducible(), silenced() as noise, closing(self.datasets):
             try:
                 confirm_fast_form(self.caller, self.settings.levels[0])
                 if self.goal and self.goal.baseline:
@@ -115,12 +112,9 @@ class Study:
         self, tested: Method, beside: list[Method], judges: dict[float, Judge], progress: Progress
     ) -> str:
         """Returns the name of the limit that would have ended it early."""
-        cap, budget = self.settings.max_replications, self.settings.time_budget
-        if cap is None:
-            # Widths with very heavy tails might never settle an ESS.
-            cap = min(
-                max(ESS_CAP, *(c.last_look for c in self.criteria.values())), MAX_REPLICATIONS
-            )
+        longest = max(ESS_CAP, *(criterion.last_look for criterion in self.criteria.values()))
+        cap = self.settings.max_replications or min(longest, MAX_REPLICATIONS)
+        budget = self.settings.time_budget
         done, levels = 0, list(judges)
 
         def carry_on(reached: int) -> bool:

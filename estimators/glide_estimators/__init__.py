@@ -1,4 +1,7 @@
-"""Reference estimators for prediction-powered inference, fixed-time and anytime-valid."""
+"""Reference estimators for prediction-powered inference, fixed-time and anytime-valid.
+
+PYTEST_DONT_REWRITE, since pytest takes every package that ships with a plugin for test code.
+"""
 
 from .baselines import (
     clustered_true_only,

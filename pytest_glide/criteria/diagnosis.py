@@ -108,7 +108,8 @@ def _narrow(
         sentence += " Their width is the same at every level, so it ignores the level."
     elif as_if(lambda asked: 1 - asked):
         sentence += " Confusing the level with α would give this width."
-    elif as_if(lambda asked: 2 * asked - 1):
+    # At one level alone, any missing variance term could look like this.
+    elif levels_differ and as_if(lambda asked: 2 * asked - 1):
         sentence += " A one-sided quantile in a two-sided interval would give this width."
     return Cause("too narrow", sentence)
 

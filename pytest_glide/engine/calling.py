@@ -94,7 +94,10 @@ class Caller:
             answers = self._together(batch, levels, attempt)
         else:
             answers = self._one_by_one(batch, levels, carry_on)
-        return [screened(by_level, batch.start, self._first_step) for by_level in answers]
+        answers = [screened(by_level, batch.start, self._first_step) for by_level in answers]
+        for fault in min((by_level.faults for by_level in answers), key=len):
+            self._count_broken(fault.replication)
+        return answers
 
     def call(self, values: dict[str, Any], level: float, seed: int) -> Any:
         """Call with copies, so that an estimator may write into its inputs."""

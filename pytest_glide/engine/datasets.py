@@ -98,6 +98,10 @@ class Datasets:
         """The seed of the estimator's own randomness, which has no bearing on the data."""
         return (self._first_seed + index) % 2**31
 
+    def close(self) -> None:
+        """Let go of the latest blocks, or a long sweep would hold one set for each point."""
+        self._last_rows = self._last_span = self._last_counts = None
+
     def _generator(self, purpose: Purpose, block: int) -> np.random.Generator:
         return np.random.default_rng(
             np.random.SeedSequence(self._entropy, spawn_key=(purpose, block))

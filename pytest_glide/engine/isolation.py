@@ -20,7 +20,7 @@ system. That saves about a third of a simulation's time, which would go to page 
 
 
 class Noise(io.TextIOBase):
-    """Counts what is printed, warned and logged, and keeps the first of each."""
+    """Counts what is printed and warned, and keeps the first of each."""
 
     encoding = "utf-8"
 
@@ -35,10 +35,6 @@ class Noise(io.TextIOBase):
 
     def warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         self._heard("warned", f"{category.__name__}: {message}")
-
-    def log(self, record: logging.LogRecord) -> bool:
-        self._heard("logged", str(record.msg))
-        return False
 
     def summary(self) -> str:
         return " ".join(
@@ -81,15 +77,14 @@ def reproducible() -> Iterator[None]:
 @contextmanager
 def silenced() -> Iterator[Noise]:
     """A warning is never an error here, so ``-W error`` cannot change a verdict."""
-    noise, handlers = Noise(), logging.root.handlers
+    noise, disabled = Noise(), logging.root.manager.disable
     with warnings.catch_warnings(action="always"), redirect_stdout(noise), redirect_stderr(noise):
         warnings.showwarning = noise.warn
-        logging.root.handlers = [counter := logging.Handler()]
-        counter.addFilter(noise.log)
+        logging.disable()
         try:
             yield noise
         finally:
-            logging.root.handlers = handlers
+            logging.disable(disabled)
 
 
 @lru_cache(maxsize=1)

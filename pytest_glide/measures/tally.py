@@ -114,13 +114,12 @@ class Tally:
         low, high = (np.concatenate(side) for side in zip(*self._kept, strict=True))
         held = int(np.count_nonzero((low <= bias) & (bias <= high)))
         root_width, root_width_se = (inf, nan) if self._infinite else self._widths.root_mean(1)
+        width = self._widths.mean(0), self._widths.mean_se(0)
         across = 2 * float(ndtri((1 + self.level) / 2))
         ess, ess_mse = self.ess_ratio(), self._paired_errors.ratio()
         with_errors: dict[str, tuple[float, float]] = {
             "coverage": share(total - self.misses, total),
-            "width_mean": (inf, nan)
-            if self._infinite
-            else (self._widths.mean(0), self._widths.mean_se(0)),
+            "width_mean": (inf, nan) if self._infinite else width,
             "ess": (labels * ess[0], labels * ess[1]),
             "ess_ratio": ess,
             "ess_mse": (labels * ess_mse[0], labels * ess_mse[1]),
@@ -139,6 +138,7 @@ class Tally:
             values[name], values[f"{name}_se"] = value, se
         coverage, se = with_errors["coverage"]
         width_low, width_high = percentile_band(high - low, self.level)
+        source = "midpoint" if self._midpoints else "given"
         return Figures(
             replications=total,
             errors=self.errors,
@@ -147,11 +147,7 @@ class Tally:
             coverage_high=coverage + BAR * se,
             width_low=width_low,
             width_high=width_high,
-            point_estimate="midpoint"
-            if self._midpoints
-            else "given"
-            if self._errors.count
-            else "none",
+            point_estimate=source if self._errors.count else "none",
             **values,
         )
 

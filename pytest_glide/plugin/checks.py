@@ -1,6 +1,7 @@
 """The two fixtures."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -8,6 +9,7 @@ import pytest
 
 from ..cells import Cell, explain
 from ..engine.replay import replay
+from ..progress import Progress
 from ..registry import Estimator, EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
@@ -62,7 +64,8 @@ class _Check:
         scenarios = marker.scenarios_for(estimator, scenario, own)
         studies = [Study(estimator, point, settings, goal) for point in scenarios]
         self._outbox.open_checks += 1
-        results = [self._run(study) for study in studies]
+        with closing(Progress(self._config.terminal)) as progress:
+            results = [self._run(study, progress) for study in studies]
         self._outbox.open_checks -= 1
 
         if failed := [cells for cells in results if not all(cell.ok for cell in cells)]:
@@ -76,13 +79,13 @@ class _Check:
         )
         return CheckResult(run.tested, [cell for cell in run.cells if cell.role != "tested"], run)
 
-    def _run(self, study: Study) -> list[Cell]:
+    def _run(self, study: Study, progress: Progress) -> list[Cell]:
         config, outbox = self._config, self._outbox
         number, outbox.studies = outbox.studies, outbox.studies + 1
         if config.replay and config.replay[0] == number:
             pytest.skip(replay(study.caller, config.replay[1], study.settings.levels))
         cells = []
-        for cell in study.run(config.terminal):
+        for cell in study.run(progress):
             cell = replace(cell, test=self._item.nodeid, study=number)
             if config.baseline:
                 cell = config.baseline.compare(

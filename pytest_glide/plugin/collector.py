@@ -22,7 +22,7 @@ class Collector:
     def __init__(self, config: pytest.Config) -> None:
         self._root, self._here = config.rootpath, config.invocation_params.dir
         self._config = config.stash[CONFIG]
-        self._verbose = config.option.verbose > 0
+        self._verbose = config.getoption("verbose", 0) > 0
         self._selected: set[str] = set()
         self._records: dict[str, list[Any]] = defaultdict(list)
         self._finished: set[str] = set()
@@ -33,6 +33,11 @@ class Collector:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["glide"] = self._config.for_workers
+
+    def pytest_report_header(self, config: pytest.Config) -> list[str]:
+        """A drawn seed is shown first too, in case the run never reaches its summary."""
+        drawn = config.getoption("glide_seed") == "random"
+        return [f"Using --glide-seed={self._config.settings.seed}"] if drawn else []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         test, message = report.nodeid, json.loads(vars(report).pop("glide", "{}"))

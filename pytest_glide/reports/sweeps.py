@@ -1,7 +1,7 @@
 """Gathers cells into sweeps: one estimator along one field of a scenario."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -60,7 +60,7 @@ def is_number(value: Any) -> bool:
 
 
 def sweeps(cells: list[Cell]) -> list[Sweep]:
-    """Failures come first. Tests that sweep an estimator alike are shown together."""
+    """Failures come first. The coverage and ESS checks of one sweep are shown together."""
     by_test: dict[object, list[Entry]] = defaultdict(list)
     for (test, _), group in groupby(cells, lambda cell: (cell.test, cell.study)):
         study = list(group)
@@ -72,17 +72,21 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
                 key = test.partition("[")[0], cell.estimator, cell.family
                 by_test[key].append(Entry("", cell, beside))
 
-    found: dict[tuple[str, str, str], dict[object, Entry]] = defaultdict(dict)
+    found: dict[tuple[str, str, str, int], dict[object, Entry]] = defaultdict(dict)
+    seen: Counter[object] = Counter()
     for entries in by_test.values():
         field = _swept_field([entry.cell for entry in entries])
         for _, cell, beside in entries:
             entry = Entry(cell.parameters.get(field, ""), cell, beside)
-            points = found[cell.estimator, _title(cell, field), field]
-            rival = points.get((entry.x, cell.level), entry)
-            points[entry.x, cell.level] = min(rival, entry, key=_prominence)
+            name, point = (cell.estimator, _title(cell, field), field), (entry.x, cell.level)
+            # A second check of one kind at one point may be of another function of that name.
+            seen[name, point, cell.check] += 1
+            points = found[*name, seen[name, point, cell.check]]
+            points[point] = min(points.get(point, entry), entry, key=_prominence)
     result = [
         Sweep(
-            *key, sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
+            *key[:3],
+            sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level)),
         )
         for key, points in found.items()
     ]

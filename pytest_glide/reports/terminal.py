@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from . import summary
 from .run import Run
-from .sweeps import sweeps
+from .sweeps import Sweep, sweeps
 
 WIDTH = 100
 MOST_LISTED = 8
@@ -38,11 +38,7 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
             yield from filter(None, [sweep.valid_from])
             yield ""
     else:
-        rows = [summary.sweep_row(sweep) for sweep in found[:MOST_SWEEPS]]
-        for row, sweep in zip(rows, found, strict=False):
-            along = "" if sweep.field in ("", "correlation") else f" by {sweep.field}"
-            row[1] = sweep.title.partition("(")[0].partition(" of ")[0] + along
-        yield _table(rows, summary.SWEEP_HEADERS, 2)
+        yield from _overview(found[:MOST_SWEEPS])
         yield from _more(len(found), MOST_SWEEPS)
         yield ""
 
@@ -53,6 +49,19 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
         yield from _more(len(items), MOST_LISTED)
     for line in [*summary.comparison_lines(run), summary.headline(run), summary.settings_line(run)]:
         yield from wrap(line, WIDTH)
+
+
+def _overview(found: list[Sweep]) -> Iterator[str]:
+    """One line for each sweep, with as much room for the names as can be found."""
+    table = [list(summary.SWEEP_HEADERS), *map(summary.sweep_row, found)]
+    for row, sweep in zip(table[1:], found, strict=True):
+        along = "" if sweep.field in ("", "correlation") else f" by {sweep.field}"
+        row[1] = sweep.title.partition("(")[0].partition(" of ")[0] + along
+    if len({sweep.level for sweep in found}) == 1:
+        yield f"Ranges over each sweep, at level {found[0].level:g}:"
+        for row in table:
+            del row[summary.SWEEP_HEADERS.index("level")]
+    yield _table(table[1:], table[0], 2)
 
 
 def _table(rows: list[list[str]], headers: list[str], flexible: int) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import InputError, number
-from ..registry import default_name
+from ..names import default_name
 from .base import Columns, Scenario
 from .describing import tidy
 

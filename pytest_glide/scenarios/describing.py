@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..registry import default_name
+from ..names import default_name
 
 
 def tidy(value: Any) -> Any:

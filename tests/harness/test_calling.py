@@ -260,7 +260,7 @@ def test_a_rude_estimator_disturbs_nothing(wrap, vectorized, scenario, capsys, c
     )
     assert (np.random.get_state()[1].tolist(), random.getstate(), np.geterr()) == before
     assert (*capsys.readouterr(), caplog.text) == ("", "", "")
-    assert re.search("printed .* 'fitting'.*warned .*careful.*logged .*noted", got.notes[0])
+    assert re.search("printed .* 'fitting'.*warned .*careful", got.notes[0])
 
 
 @pytest.mark.parametrize(

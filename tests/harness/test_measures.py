@@ -93,6 +93,17 @@ def test_zero_and_infinite_widths_are_counted_and_are_not_errors():
     assert (cell.width_mean, cell.width_low, cell.width_high) == (np.inf, 0, np.inf)
 
 
+def test_a_long_sweep_holds_no_datasets():
+    peaks = []
+    for points in (4, 40):
+        grid = [Gaussian(correlation=i / 100) for i in range(points)]
+        tracemalloc.start()
+        evaluate(ge.ppi, grid, replications=5, vectorized=True)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.25 * peaks[0]
+
+
 def test_paths_are_judged_from_their_start_and_tabulated_by_step():
     stream = Stream(Gaussian(n_labeled=200, n_unlabeled=200), start=20)
     cell = evaluate(ge.ppi_sequence, stream, levels=0.6, replications=200, vectorized=True).iloc[0]

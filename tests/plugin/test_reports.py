@@ -94,11 +94,20 @@ def test_the_terminal_stays_short_when_all_is_well(project):
         """,
     )
     result = project.run("-q")
-    assert len(result.outlines) <= 11
+    assert len(result.outlines) <= 12
     result.stdout.fnmatch_lines(
         ["estimator*True only*Proxy only*", "ppi *pass", "proxy_only *rejected", "*at most 2e-05."]
     )
     assert len(project.run("-v").outlines) > 60
+
+
+def test_two_functions_of_one_name_do_not_hide_each_other(project):
+    project.write("""
+        @pytest.mark.parametrize("factor", [0.5, 1])
+        def test_it(factor, coverage_check):
+            coverage_check(scaled(factor), Binary(), levels=0.9, vectorized=True)
+    """)
+    project.run().stdout.fnmatch_lines(["0.9 *FAIL", "0.9 *pass"])
 
 
 def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
