@@ -29,5 +29,5 @@ benchmark: .venv-libraries/.installed
 
 .venv-libraries/.installed: pyproject.toml
 	$(LIBRARIES_PYTHON) -m venv .venv-libraries
-	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries]"
+	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries,test]"
 	touch $@

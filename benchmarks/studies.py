@@ -74,13 +74,14 @@ def designs() -> Iterator[Result]:
 
 def overhead() -> Iterator[Result]:
     theirs = rivals.glide_method("PPI")
-    samples = [dataset(Binary(), index) for index in range(200)]
-    alone = (
-        seconds(
-            lambda: [theirs(s["y_true"], s["y_proxy"], confidence_level=0.9) for s in samples], 20
-        )
-        / 200
-    )
+    # As many calls as the harness makes below, so that the two timings are equally noisy.
+    samples = [dataset(Binary(), index) for index in range(200)] * 25
+
+    def bare_loop() -> None:
+        for sample in samples:
+            theirs(sample["y_true"], sample["y_proxy"], confidence_level=0.9)
+
+    alone = seconds(bare_loop) / len(samples)
     ours = per_replication(theirs, Binary(), 5000, vectorized=False)
     loop = seconds(partial(rivals.glide_loop, "PPI", rivals.uniform, 0.5, [0.9], 500)) / 500
     yield speedup("`glide-py`'s PPI at one level, against GLIDE's loop", loop, ours, 2.5)

@@ -4,7 +4,7 @@ It takes about ten minutes. The rule's promise holds while misses stay within 1.
 """
 
 import sys
-from importlib import import_module
+from runpy import run_path
 
 from tabulate import tabulate
 
@@ -44,7 +44,7 @@ def main() -> None:
         rows.append(row(name, validated, "published" if validated == published else "suite"))
     headers = ["estimator", "setting", "replications", "level 0.90", "level 0.95", "most misses"]
     print(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
-    limits = [limit_row(*limit) for limit in import_module("tests.validation.test_limits").LIMITS]
+    limits = [limit_row(*limit) for limit in run_path("tests/validation/test_limits.py")["LIMITS"]]
     headers = ["estimator", "scenario", "coverage"]
     print("", tabulate(limits, headers, tablefmt="github", disable_numparse=True), sep="\n")
 

@@ -21,6 +21,7 @@ from .isolation import global_generators_restored, seed_global_generators
 
 BLOCK_VALUES = 2**17
 """About how many rows a block holds in all: few enough to stay in the processor's cache."""
+ROWS_BLOCKS_AT_ONCE = 4
 COUNTS_BLOCK = 1000
 COUNTS_BLOCKS_AT_ONCE = 10
 
@@ -38,7 +39,7 @@ class Datasets:
         self.constants = scenario.constants
         self._entropy = int.from_bytes(hashlib.sha256(f"{seed} {scenario}".encode()).digest())
         self._first_seed = int(self._generator(Purpose.ESTIMATOR, 0).integers(2**31))
-        self._last_rows: Batch | None = None
+        self._held_rows: dict[int, Batch] = {}
         self._last_span: Batch | None = None
         self._last_counts: tuple[int, Array] | None = None
         if self.tabulation is None:
@@ -57,11 +58,14 @@ class Datasets:
         self.names = example.names
         # Datasets that are drawn one by one may be slow to draw, so few are drawn ahead.
         self._rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
+        # Every method reads a span's rows in turn, so they are held. Counts need no such room.
+        small = self.tabulation is None and values < BLOCK_VALUES
+        self._blocks_held = ROWS_BLOCKS_AT_ONCE if small else 1
 
     def spans(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Cut a range into pieces whose intervals fit in memory and are measured together."""
         if self.tabulation is None:
-            return _pieces(start, stop, self._rows_block)
+            return _pieces(start, stop, self._rows_block * self._blocks_held)
         return _pieces(start, stop, self._counts_block * COUNTS_BLOCKS_AT_ONCE)
 
     def rows(self, start: int, stop: int) -> Iterator[Batch]:
@@ -100,7 +104,8 @@ class Datasets:
 
     def close(self) -> None:
         """Let go of the latest blocks, or a long sweep would hold one set for each point."""
-        self._last_rows = self._last_span = self._last_counts = None
+        self._held_rows.clear()
+        self._last_span = self._last_counts = None
 
     def _generator(self, purpose: Purpose, block: int) -> np.random.Generator:
         return np.random.default_rng(
@@ -109,16 +114,18 @@ class Datasets:
 
     def _rows(self, block: int) -> Batch:
         start, size = block * self._rows_block, self._rows_block
-        if self._last_rows is None or self._last_rows.start != start:
-            self._last_rows = None
+        held = self._held_rows
+        if block not in held:
+            if len(held) == self._blocks_held:
+                del held[min(held)]
             rng = self._generator(Purpose.ROWS, block)
             if self.tabulation is None:
-                self._last_rows = self._drawn(rng, start, size)
+                held[block] = self._drawn(rng, start, size)
             else:
                 counts = self._counts(start, start + size)
                 rows = rows_from_counts(rng, self.tabulation.distinct, counts)
-                self._last_rows = Batch(start, size, dict(rows))
-        return self._last_rows
+                held[block] = Batch(start, size, dict(rows))
+        return held[block]
 
     def _drawn(self, rng: np.random.Generator, start: int, size: int) -> Batch:
         seed_global_generators(int(rng.integers(2**32)))
