@@ -91,7 +91,8 @@ def overhead() -> Iterator[Result]:
         return y_proxy[:, 0] - 9, y_proxy[:, 0] + 9
 
     rng = np.random.default_rng(0)
-    for kind, draw in [(Binary, rng.random), (Gaussian, rng.standard_normal)]:
+    draws: dict[Any, Any] = {Binary: rng.random, Gaussian: rng.standard_normal}
+    for kind, draw in draws.items():
         for rows, replications in [(1500, 10_000), (999_999, 30)]:
             scenario = kind(n_labeled=rows // 3, n_unlabeled=2 * rows // 3)
             # A number for each row's outcome and one for its proxy.
