@@ -28,15 +28,16 @@ def evaluate(
     levels: Levels | None = None,
     replications: int | None = None,
     seed: int = 0,
-    vectorized: bool = False,
+    vectorized: bool | None = None,
 ) -> "pd.DataFrame":
     """Measure an estimator beside True only and Proxy only, and assert nothing.
 
     It runs exactly ``replications`` datasets, or by default until each verdict is settled.
+    ``vectorized`` is False unless it is given or the estimator was registered with it.
     """
     from .reports.tables import as_frame
 
-    chosen = resolve(estimator, vectorized=vectorized or None)
+    chosen = resolve(estimator, vectorized=vectorized)
     settings = PROFILES["ci"].changed(
         {
             "levels": levels,

@@ -97,6 +97,13 @@ def test_interpolating_a_large_batch_loses_no_accuracy():
     np.testing.assert_allclose(got, ge.LaplacePrior(0.1).log_marginal(x, t), rtol=0, atol=1e-6)
 
 
+@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="these came with SciPy 1.15")
+def test_scipys_newer_distributions_serve_as_priors():
+    x, t = np.array([0.3]), np.array([50.0])
+    got = as_prior(stats.Normal(mu=0, sigma=0.1)).log_marginal(x, t)
+    assert got == pytest.approx(ge.GaussianPrior(0.1).log_marginal(x, t), abs=1e-6)
+
+
 def test_a_density_may_be_infinite_at_a_point():
     # With t tiny the kernel is flat, so η is its height times the prior's whole mass.
     got = as_prior(stats.gamma(0.5, scale=0.1)).log_marginal(np.zeros(1), np.array([1e-8]))

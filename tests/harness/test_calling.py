@@ -66,7 +66,7 @@ def test_every_way_of_writing_an_estimator_gives_the_same_cell(estimator):
 
 @pytest.mark.parametrize("scenario", [Binary(), Gaussian(), Active()], ids=str)
 def test_the_three_forms_see_the_same_datasets(scenario):
-    plain = cell_of(ge.ppi, scenario, replications=1200)
+    plain = cell_of(ge.ppi, scenario, vectorized=False, replications=1200)
     on_rows = cell_of(
         lambda y_true, y_proxy: ge.ppi(y_true, y_proxy),
         scenario,
