@@ -42,7 +42,7 @@ class Caller:
         self.on_counts = self.arguments.counts is not None and datasets.tabulation is not None
         scenario = datasets.scenario
         self.shape = (scenario.steps,) if isinstance(scenario, Stream) else ()
-        self._first_step = scenario.start if isinstance(scenario, Stream) else 1
+        self.first_step = scenario.start if isinstance(scenario, Stream) else 1
         self._traces: dict[str, str] = {}
         self._broken_in_a_row = 0
 
@@ -78,6 +78,7 @@ class Caller:
 
     def run_all(self, start: int, stop: int, levels: Sequence[float]) -> list[Answers]:
         """Answer for every dataset, as a method must that is paired with another."""
+        # No dataset has this index, so the count stays put and it is never given up on.
         self._broken_in_a_row = -1
         return self.run(start, stop, levels, lambda _: True)
 
@@ -94,7 +95,7 @@ class Caller:
             answers = self._together(batch, levels, attempt)
         else:
             answers = self._one_by_one(batch, levels, carry_on)
-        answers = [screened(by_level, batch.start, self._first_step) for by_level in answers]
+        answers = [screened(by_level, batch.start, self.first_step) for by_level in answers]
         for fault in min((by_level.faults for by_level in answers), key=len):
             self._count_broken(fault.replication)
         return answers

@@ -56,6 +56,7 @@ class Datasets:
             self._counts_block = min(COUNTS_BLOCK, max(1, BLOCK_VALUES // 2 // kinds))
             values, listed = self.tabulation.rows, False
         self.names = example.names
+        self._draws_truth = "truth" in example.columns
         # Datasets that are drawn one by one may be slow to draw, so few are drawn ahead.
         self._rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
         # Every method reads a span's rows in turn, so they are held. Counts need no such room.
@@ -87,7 +88,7 @@ class Datasets:
         return self._last_span
 
     def truth(self, start: int, stop: int) -> float | Array:
-        if self.tabulation is not None or "truth" not in next(self.rows(start, stop)).columns:
+        if not self._draws_truth:
             return self.scenario.truth
         truth = np.concatenate([batch.columns["truth"] for batch in self.rows(start, stop)])
         if (

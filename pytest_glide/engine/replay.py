@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..scenarios.stream import Stream
 from .calling import Caller
 from .isolation import reproducible, seed_global_generators
 from .returns import Unreadable, read_interval
@@ -21,10 +20,9 @@ class BadReplication(AssertionError):
 
 def replay(caller: Caller, index: int, levels: Sequence[float]) -> str:
     """Raise if the estimator raises or misses. Otherwise say what it returned."""
-    datasets, scenario = caller.datasets, caller.datasets.scenario
-    first_step = scenario.start if isinstance(scenario, Stream) else 1
+    datasets, first_step = caller.datasets, caller.first_step
     shape = (1, *caller.shape) if caller.estimator.vectorized else caller.shape
-    intro = f"In replication {index} of {scenario}, {caller.estimator.name}"
+    intro = f"In replication {index} of {datasets.scenario}, {caller.estimator.name}"
     with reproducible():
         values = caller.values(next(caller.batches(index, index + 1)))
         truth = float(np.ravel(datasets.truth(index, index + 1))[0])

@@ -31,11 +31,17 @@ JUNIT_FIGURES = ("verdict", "replications", "coverage", "width_mean", "ess")
 
 @dataclass(frozen=True)
 class CheckResult:
-    cells: list[Cell]
-    """The estimator's own cells: one for each scenario and level."""
-    comparisons: list[Cell]
-    """The cells of True only, Proxy only and any other baseline."""
     _run: Run
+
+    @property
+    def cells(self) -> list[Cell]:
+        """The estimator's own cells: one for each scenario and level."""
+        return self._run.tested
+
+    @property
+    def comparisons(self) -> list[Cell]:
+        """The cells of True only, Proxy only and any other baseline."""
+        return [cell for cell in self._run.cells if cell.role != "tested"]
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -73,11 +79,8 @@ class _Check:
             if more := [cells[0].scenario for cells in failed[MOST_EXPLAINED:]]:
                 messages.append(f"It fails in {len(more)} more scenarios, which the report lists.")
             raise pytest.fail.Exception("\n\n".join(messages), pytrace=False)
-        run = Run(
-            [cell for cells in results for cell in cells],
-            provenance(self._config.profile, settings),
-        )
-        return CheckResult(run.tested, [cell for cell in run.cells if cell.role != "tested"], run)
+        measured = [cell for cells in results for cell in cells]
+        return CheckResult(Run(measured, provenance(self._config.profile, settings)))
 
     def _run(self, study: Study, progress: Progress) -> list[Cell]:
         config, outbox = self._config, self._outbox

@@ -43,8 +43,6 @@ class Sender:
         ]
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if OUTBOX in item.stash:
-            del item.stash[OUTBOX]
         function = item.nodeid.removesuffix(item.name) + item.name.partition("[")[0]
         known = item.config.stash.get(ASKED_FOR_ALL, {}).get(function)
         if known is not None and (late := sorted(registered.keys() - known)):
