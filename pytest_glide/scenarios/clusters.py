@@ -1,7 +1,6 @@
 """Designs in which clusters are labelled whole."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,17 +41,14 @@ class SimulatedClusters:
         hidden = shuffled(rng, np.tile(np.arange(clusters) >= self.labeled, (size, 1)), 2)
         # A code is made of the cluster, whether it is unlabelled, and the kind of row.
         first_code = kinds * (hidden + 2 * np.arange(clusters, dtype=np.uint32))
-        kind = categorical(rng.random((size, self.sizes.sum())), self._row_chances)
+        # A row is of some kind afresh, or else, as one kind more, copies its prototype.
+        fresh = (1 - np.sqrt(self.icc)) * self.chances
+        row_chances = np.vstack([fresh, 1 - fresh.sum(axis=0)]).repeat(self.sizes, axis=1)
+        kind = categorical(rng.random((size, self.sizes.sum())), row_chances)
         kind -= (kind == kinds) * (kinds - prototype).repeat(self.sizes, axis=1)
         codes = shuffled(rng, first_code.repeat(self.sizes, axis=1) + kind, 2 * kinds * clusters)
         rows = look_up(both_versions(self.population), codes & (2 * kinds - 1))
         return rows | {"clusters": (codes // (2 * kinds)).astype(np.intp)}
-
-    @cached_property
-    def _row_chances(self) -> Array:
-        """Each row's chance of being of each kind afresh, and last of copying the prototype."""
-        fresh = (1 - np.sqrt(self.icc)) * self.chances.repeat(self.sizes, axis=1)
-        return np.vstack([fresh, 1 - fresh.sum(axis=0)])
 
 
 @dataclass(frozen=True)
