@@ -66,10 +66,13 @@ def _bound(value: Any, shape: tuple[int, ...]) -> Any:
     array = np.asarray(value)
     if array.dtype.kind not in "fiu":
         raise Unreadable(f"returns {_kind(array.flat[0] if array.size else value)} as a bound")
+    if shape and array.ndim == 0 and np.isnan(array):
+        # One NaN for a whole batch is like raising: the datasets at fault are still to be found.
+        raise Unreadable("returns NaN")
     if array.shape == shape or (array.shape == (*shape, 1)) or array.size == prod(shape) == 1:
         # A copy, since the estimator may reuse its buffer.
         return array.astype(float).reshape(shape)[()]
-    if array.ndim == 0 and not np.isfinite(array):
+    if array.ndim == 0 and np.isinf(array):
         return np.full(shape, array)
     wanted = f"shape {shape}" if shape else "one number"
     raise Unreadable(

@@ -147,6 +147,16 @@ def test_each_broken_replication_is_found_and_counted_as_a_miss(wrap, vectorized
     assert said in cell.finding
 
 
+def test_one_nan_for_a_whole_batch_is_traced_to_its_datasets():
+    def giving_up(y_true, counts):
+        result = ge.true_only(y_true, counts=counts)
+        return result if np.all(result.standard_error) else (np.nan, np.nan)
+
+    got, expected = (cell_of(fn, RARE, vectorized=True) for fn in (giving_up, returning_nan))
+    assert (got.verdict, got.errors, got.replications) == ("error", expected.errors, 100)
+    assert "returns NaN" in got.finding
+
+
 def test_one_bad_dataset_in_a_block_is_counted_alone():
     marked = dataset(Gaussian(), 777)["y_proxy"][0]
 
