@@ -9,11 +9,12 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from . import designs
-from .inputs import Values, finite, proxy_columns
+from .inputs import Values
 from .moments import Moments, StratifiedUnits, Units
 from .rectifier import PROXIES, combine, tune, untuned, variance_of
 from .resampling import resampled_means
 from .results import BootstrapEstimate
+from .rows import read
 
 Seed: TypeAlias = np.random.Generator | int | None
 
@@ -22,6 +23,7 @@ class BootstrapOptions(TypedDict, total=False):
     n_bootstrap: int
     """The number of resamples; 2,000 by default."""
     power_tuning: bool
+    published: bool
 
 
 def ptd(
@@ -33,7 +35,7 @@ def ptd(
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For labels drawn uniformly."""
-    return _debiased(designs.uniform(y_true, [finite("y_proxy", y_proxy)], counts), rng, **options)
+    return _debiased(designs.uniform(read(y_true, counts, y_proxy=y_proxy)), rng, **options)
 
 
 def multi_ptd(
@@ -45,7 +47,7 @@ def multi_ptd(
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For several proxies, of shape (..., rows, proxies)."""
-    return _debiased(designs.uniform(y_true, proxy_columns(y_proxies), counts), rng, **options)
+    return _debiased(designs.uniform(read(y_true, counts, y_proxies=y_proxies)), rng, **options)
 
 
 def weighted_ptd(
@@ -58,7 +60,7 @@ def weighted_ptd(
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For labels drawn with probabilities ``pi``. The weighted means are normalised."""
-    sample = designs.weighted(y_true, [finite("y_proxy", y_proxy)], pi, counts)
+    sample = designs.weighted(read(y_true, counts, y_proxy=y_proxy, pi=pi))
     return _debiased(sample, rng, **options)
 
 
@@ -72,7 +74,7 @@ def stratified_ptd(
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For labels drawn within strata. Each stratum is resampled and tuned on its own."""
-    sample = designs.stratified(y_true, [finite("y_proxy", y_proxy)], groups, counts)
+    sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups))
     return _debiased(sample, rng, **options)
 
 
@@ -86,12 +88,16 @@ def clustered_ptd(
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For the mean per row when clusters are labelled whole. Clusters are resampled."""
-    sample = designs.clustered(y_true, [finite("y_proxy", y_proxy)], clusters, counts)
+    sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return _debiased(sample, rng, **options)
 
 
 def _debiased(
-    sample: designs.Sample, seed: Seed, n_bootstrap: int = 2000, power_tuning: bool = True
+    sample: designs.Sample,
+    seed: Seed,
+    n_bootstrap: int = 2000,
+    power_tuning: bool = True,
+    published: bool = True,
 ) -> BootstrapEstimate:
     if n_bootstrap < 2:
         raise ValueError(f"n_bootstrap must be at least 2, not {n_bootstrap}. 2,000 is usual.")

@@ -1,12 +1,12 @@
 """Labelling designs. Each sorts rows into labelled and unlabelled sampling units."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .inputs import Array, Values, aligned, categories, numbers, probabilities, refuse
+from .inputs import Array
 from .moments import Partition, StratifiedUnits, Units, select
+from .rows import Rows
 
 
 class Sample(NamedTuple):
@@ -18,38 +18,35 @@ class Sample(NamedTuple):
     degrees_of_freedom: Any = None
 
 
-def uniform(y_true: Values, proxies: list[Array], counts: Values | None) -> Sample:
-    (y, *proxies), counts = read_rows(y_true, proxies, counts)
+def uniform(rows: Rows) -> Sample:
+    y, proxies, counts, *_ = rows
     return Sample(*_split([y, *proxies], proxies, counts))
 
 
-def weighted(y_true: Values, proxies: list[Array], pi: Values, counts: Values | None) -> Sample:
+def weighted(rows: Rows) -> Sample:
     """Each row was labelled with probability π.
 
     Weights 1/π make the labelled rows stand for all rows. Weights (1 − π)/π make their proxies
     stand for those of the unlabelled rows, and stay finite where π is 1.
     """
-    (y, *proxies, pi), counts = read_rows(y_true, proxies, counts, pi=probabilities("pi", pi))
+    y, proxies, counts, pi, _ = rows
     labeled, unlabeled = _split([y, *proxies, pi], proxies, counts)
     inverse = 1 / labeled.values[-1]
     weights = np.array([inverse] + [inverse - 1] * len(proxies))
     return Sample(Units(labeled.values[:-1], labeled.counts, weights), unlabeled)
 
 
-def stratified(
-    y_true: Values, proxies: list[Array], groups: Values, counts: Values | None
-) -> Sample:
-    strata = categories("groups", groups)
-    (y, *proxies, codes), counts = read_rows(y_true, proxies, counts, groups=strata.codes)
-    rows = Partition(codes, len(strata.names), counts).total()
+def stratified(rows: Rows) -> Sample:
+    y, proxies, counts, codes, names = rows
+    sizes = Partition(codes, len(names), counts).total()
 
     def within_strata(mask: Array, columns: list[Array], kind: str) -> StratifiedUnits:
         chosen = select(mask, [*columns, codes.astype(float)], counts)
-        partition = Partition(chosen.values[-1].astype(np.intp), len(strata.names), chosen.counts)
+        partition = Partition(chosen.values[-1].astype(np.intp), len(names), chosen.counts)
         units = StratifiedUnits(chosen.values[:-1], partition)
-        if np.count_nonzero(short := (units.size < 2) & (rows > 0)):
+        if np.count_nonzero(short := (units.size < 2) & (sizes > 0)):
             raise ValueError(
-                f"Stratum {strata.names[np.nonzero(short)[-1][0]]!r} has "
+                f"Stratum {names[np.nonzero(short)[-1][0]]!r} has "
                 f"{units.size[short][0]:.0f} {kind} rows, and a variance needs at least 2. "
                 "Merge it with another stratum, or add such rows."
             )
@@ -58,23 +55,20 @@ def stratified(
     missing = np.isnan(y)
     labeled = within_strata(~missing, [y, *proxies], "labelled")
     unlabeled = within_strata(missing, proxies, "unlabelled") if proxies else None
-    return Sample(labeled, unlabeled, shares=rows / rows.sum(axis=-1, keepdims=True))
+    return Sample(labeled, unlabeled, shares=sizes / sizes.sum(axis=-1, keepdims=True))
 
 
-def clustered(
-    y_true: Values, proxies: list[Array], clusters: Values, counts: Values | None
-) -> Sample:
+def clustered(rows: Rows) -> Sample:
     """Clusters are the units, weighted by size so that the estimand is the mean per row."""
-    named = categories("clusters", clusters)
-    (y, *proxies, codes), counts = read_rows(y_true, proxies, counts, clusters=named.codes)
-    partition = Partition(codes, len(named.names), counts)
+    y, proxies, counts, codes, names = rows
+    partition = Partition(codes, len(names), counts)
     missing = np.isnan(y if counts is None else np.broadcast_to(y, counts.shape))
     among = (~missing).ravel().nonzero()[0] if np.count_nonzero(missing) else None
     sizes = partition.total().astype(float)
     labels = sizes if among is None else partition.total(among=among)
     if np.count_nonzero(partial := (labels > 0) & (labels < sizes)):
         raise ValueError(
-            f"Cluster {named.names[np.nonzero(partial)[-1][0]]!r} is partly labelled "
+            f"Cluster {names[np.nonzero(partial)[-1][0]]!r} is partly labelled "
             f"({labels[partial][0]:.0f} of {sizes[partial][0]:.0f} rows). "
             "Label every row of a cluster or none."
         )
@@ -87,15 +81,6 @@ def clustered(
     labeled = means(labels > 0, [partition.total(y, among), *totals], "labelled")
     unlabeled = means(labels < sizes, totals, "unlabelled") if proxies else None
     return Sample(labeled, unlabeled, degrees_of_freedom=labeled.size - 1)
-
-
-def read_rows(
-    y_true: Values, proxies: list[Array], counts: Values | None, **others: Array
-) -> tuple[Sequence[Array], Array | None]:
-    y = numbers("y_true", y_true)
-    refuse("y_true", np.isinf(y), "is infinite", "Mark an unlabelled row with NaN.")
-    name = "y_proxy" if len(proxies) == 1 else "y_proxies"
-    return aligned([("y_true", y), *[(name, f) for f in proxies], *others.items()], counts)
 
 
 def _split(

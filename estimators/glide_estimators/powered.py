@@ -6,19 +6,27 @@
 import numpy as np
 
 from . import designs
-from .inputs import Values, finite, probabilities, proxy_columns
+from .inputs import Values
 from .moments import Units, select
 from .rectifier import PROXIES, rectified, residual_variance, tune, untuned
 from .results import Estimate
+from .rows import read
 
 
-def ppi(y_true: Values, y_proxy: Values, *, counts: Values | None = None) -> Estimate:
+def ppi(
+    y_true: Values, y_proxy: Values, *, counts: Values | None = None, published: bool = True
+) -> Estimate:
     """The unlabelled proxy mean, corrected by the labelled errors (Angelopoulos et al. 2023)."""
-    return ppi_plus_plus(y_true, y_proxy, counts=counts, power_tuning=False)
+    return ppi_plus_plus(y_true, y_proxy, counts=counts, power_tuning=False, published=published)
 
 
 def ppi_plus_plus(
-    y_true: Values, y_proxy: Values, *, counts: Values | None = None, power_tuning: bool = True
+    y_true: Values,
+    y_proxy: Values,
+    *,
+    counts: Values | None = None,
+    power_tuning: bool = True,
+    published: bool = True,
 ) -> Estimate:
     """PPI with the proxy weighted by λ = cov(Y, f) / ((1 + n/N)·s²(f)), which is not clipped.
 
@@ -28,14 +36,19 @@ def ppi_plus_plus(
     >>> print("{:.2f} to {:.2f}".format(*result.interval(0.9)))
     0.07 to 0.93
     """
-    return rectified(designs.uniform(y_true, [finite("y_proxy", y_proxy)], counts), power_tuning)
+    return rectified(designs.uniform(read(y_true, counts, y_proxy=y_proxy)), power_tuning)
 
 
 def multi_ppi_plus_plus(
-    y_true: Values, y_proxies: Values, *, counts: Values | None = None, power_tuning: bool = True
+    y_true: Values,
+    y_proxies: Values,
+    *,
+    counts: Values | None = None,
+    power_tuning: bool = True,
+    published: bool = True,
 ) -> Estimate:
     """PPI++ with one λ for each column of ``y_proxies``, whose shape is (..., rows, proxies)."""
-    return rectified(designs.uniform(y_true, proxy_columns(y_proxies), counts), power_tuning)
+    return rectified(designs.uniform(read(y_true, counts, y_proxies=y_proxies)), power_tuning)
 
 
 def stratified_ppi_plus_plus(
@@ -45,9 +58,10 @@ def stratified_ppi_plus_plus(
     *,
     counts: Values | None = None,
     power_tuning: bool = True,
+    published: bool = True,
 ) -> Estimate:
     """PPI++ within each stratum, weighted by the strata's shares of rows (Fisch et al. 2024)."""
-    sample = designs.stratified(y_true, [finite("y_proxy", y_proxy)], groups, counts)
+    sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups))
     return rectified(sample, power_tuning)
 
 
@@ -58,9 +72,10 @@ def clustered_ppi_plus_plus(
     *,
     counts: Values | None = None,
     power_tuning: bool = True,
+    published: bool = True,
 ) -> Estimate:
     """PPI++ for the mean per row when clusters are labelled whole, with a t quantile."""
-    sample = designs.clustered(y_true, [finite("y_proxy", y_proxy)], clusters, counts)
+    sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return rectified(sample, power_tuning)
 
 
@@ -71,15 +86,14 @@ def asi(
     *,
     counts: Values | None = None,
     power_tuning: bool = True,
+    published: bool = True,
 ) -> Estimate:
     """Active statistical inference (Zrnic and Candès 2024), for labels drawn with chances ``pi``.
 
     The mean over all rows of λf + ξ(Y − λf)/π, where ξ is 1 for a labelled row. That is b − λa,
     with b = Yξ/π and a = f(ξ/π − 1).
     """
-    (y, f, pi), counts = designs.read_rows(
-        y_true, [finite("y_proxy", y_proxy)], counts, pi=probabilities("pi", pi)
-    )
+    y, (f,), counts, pi, _ = read(y_true, counts, y_proxy=y_proxy, pi=pi)
     labeled = ~np.isnan(y)
     designs.at_least_two(select(labeled, [], counts), "labelled rows")
     index = np.flatnonzero(labeled)

@@ -37,7 +37,7 @@ def data(seed, rows=240, labeled_share=0.4):
         "y_true": np.where(labeled, y, np.nan),
         "y_proxy": proxies[:, 0],
         "y_proxies": proxies,
-        "pi": rng.uniform(0.2, 1, rows),
+        "pi": rng.uniform(0.1, 0.7, rows),
         "groups": rng.integers(3, size=rows),
         "clusters": clusters,
     }

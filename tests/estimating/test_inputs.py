@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import glide_estimators as ge
 
@@ -25,6 +26,11 @@ INDEX = list("lkjihgfedcba")
         pd.Series(Y, INDEX),
         *(pd.Series(Y).astype(kind) for kind in ("Float64", "Int64", "boolean", object)),
         pd.array(Y, "Int64"),
+        list(pd.array(Y, "boolean")),
+        pd.DataFrame({"y": Y}),
+        pd.DataFrame({"y": pd.array(Y, "boolean")}),
+        np.array(Y)[:, None],
+        pd.Categorical(Y),
     ],
 )
 @pytest.mark.parametrize("y_proxy", [F, np.array(F, bool), pd.Series(F, INDEX, "Int8")])
@@ -46,6 +52,8 @@ def test_proxies_may_be_a_data_frame():
         lambda codes: pd.Series(codes, INDEX).astype("string"),
         lambda codes: np.array(codes) * 10**12 - 5,
         lambda codes: np.array(codes) / 4,
+        lambda codes: pd.DataFrame({"site": codes}),
+        lambda codes: pd.Series(pd.to_datetime(codes, unit="D")),
         lambda codes: np.array(codes, float) + 2,
     ],
 )
@@ -57,6 +65,80 @@ def test_strata_and_clusters_may_have_any_labels(relabel):
         assert estimator(Y, F, relabel(codes)).interval() == pytest.approx(
             estimator(Y, F, codes).interval()
         )
+
+
+@pytest.mark.parametrize("one", [F, pd.Series(F), pd.DataFrame({"f": F}), np.transpose([F])])
+def test_one_proxy_serves_where_several_may(one):
+    assert ge.multi_ppi_plus_plus(Y, one) == ge.ppi_plus_plus(Y, F)
+
+
+def test_a_batch_with_one_proxy_serves_where_several_may():
+    got = ge.multi_ppi_plus_plus([Y, Y], [F, F[::-1]]).interval()
+    np.testing.assert_array_equal(got, ge.ppi_plus_plus([Y, Y], [F, F[::-1]]).interval())
+
+
+@pytest.mark.parametrize(
+    "index",
+    [INDEX, range(5, 17), pd.MultiIndex.from_product([list("abc"), range(4)])],
+    ids=["names", "numbers", "pairs"],
+)
+def test_one_index_in_several_orders_is_aligned(index):
+    columns = {"y": Y, "f": F, "g": GROUPS, "k": range(1, 13), "pi": np.linspace(0.4, 0.9, 12)}
+    frame = pd.DataFrame(columns, index)
+    mixed, other = (frame.sample(frac=1, random_state=seed) for seed in (0, 1))
+    for call in [
+        lambda a, b, c: ge.stratified_ppi_plus_plus(a.y, b.f, c.g, counts=b.k),
+        lambda a, b, c: ge.multi_ppi_plus_plus(a.y, b[["f", "pi"]]),
+        lambda a, b, c: ge.asi(a.y, b.f, c.pi),
+        lambda a, b, c: ge.proxy_only(a.f, counts=b.k),
+        lambda a, b, c: ge.ppi_sequence(a.pi, b.f, a.f),
+        lambda a, b, c: ge.loss_sequence(
+            lambda theta, y, x: x * (theta - y), a.f, x_labeled=b.pi, search=(-2, 2)
+        ),
+    ]:
+        expected = call(frame, frame, frame).interval()
+        np.testing.assert_array_equal(call(frame, mixed, other).interval(), expected)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (INDEX, range(12)),
+        (range(0, 24, 2), range(12)),
+        (range(100, 112), range(200, 212)),
+        (GROUPS, GROUPS),
+        (pd.MultiIndex.from_product([list("abc"), range(4)]), INDEX),
+    ],
+)
+def test_unrelated_or_equal_indexes_are_matched_by_position(first, second):
+    assert ge.ppi(pd.Series(Y, first), pd.Series(F, second)) == ge.ppi(Y, F)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "doubt"),
+    [
+        (GROUPS, GROUPS[::-1], "some labels are repeated"),
+        (range(1, 13), range(2, 14), "only some of their labels are shared"),
+        (range(11, -1, -1), range(12), "one is 0, 1, 2"),
+        (INDEX, INDEX[::-1], "groups could follow either order"),
+    ],
+)
+def test_rows_whose_pairing_is_in_doubt_are_refused(first, second, doubt):
+    with pytest.raises(ValueError, match=doubt):
+        ge.stratified_ppi_plus_plus(pd.Series(Y, first), pd.Series(F, second), GROUPS)
+
+
+@pytest.mark.parametrize("rows", [10, 100, 5000, 10**6])
+@pytest.mark.parametrize("pi", [0.0003, 0.03, 0.5, 0.999])
+def test_a_label_count_that_chance_could_give_is_not_refused(rows, pi):
+    """Each tail beyond these counts has a chance of 1e-14."""
+    labels = np.clip([stats.binom.ppf(1e-14, rows, pi), stats.binom.isf(1e-14, rows, pi)], 2, None)
+    counts = np.transpose([labels - 1, [1, 1], rows - labels])
+    assert np.isfinite(ge.weighted_true_only([0, 1, nan], [pi] * 3, counts=counts).estimate).all()
+
+
+def test_the_weighted_mean_of_labels_needs_no_unlabelled_rows():
+    assert ge.weighted_true_only(F * 20, [0.01] * 240).estimate == pytest.approx(np.mean(F))
 
 
 def test_inputs_are_left_as_they_were():
@@ -97,7 +179,17 @@ def test_inputs_are_left_as_they_were():
             r"Cluster 'b' is partly labelled \(2 of 3",
         ),
         (lambda: ge.clustered_true_only(Y, [0, 0, 0, 0, 1, 1] * 2), "1 labelled clusters"),
-        (lambda: ge.multi_ptd(Y, F), r"shape \(rows, proxies\)"),
+        (lambda: ge.asi(Y, F, [1 / 12] * 12), "pi sums to 1, but 8 rows are labelled"),
+        (lambda: ge.asi(Y * 99, F * 99, [0.3] * 1188), "pi sums to 356.4, but 792 rows"),
+        (lambda: ge.weighted_true_only(Y, [1] * 12), "pi is 1 on an unlabelled row at positions 4"),
+        (lambda: ge.true_only(pd.to_timedelta(Y, unit="s")), "times have no unit"),
+        (lambda: ge.true_only(pd.Series(pd.to_datetime(Y))), "times have no unit"),
+        (lambda: ge.true_only([np.timedelta64(1, "ns"), None] * 2), "times have no unit"),
+        (lambda: ge.true_only(list(pd.to_timedelta(Y, unit="s"))), "y_true must hold numbers"),
+        (lambda: ge.true_only([1j, 2, 3]), "complex"),
+        (lambda: ge.true_only(pd.DataFrame({"a": F, "b": F})), "y_true must be one column"),
+        (lambda: ge.stratified_true_only(Y, ["a"] * 11 + [pd.NA]), "groups is missing"),
+        (lambda: ge.stratified_true_only(Y, np.ma.masked_equal(GROUPS, 1)), "groups is missing"),
         (lambda: ge.ptd(Y, F, n_bootstrap=1), "n_bootstrap must be at least 2"),
         (lambda: ge.true_only_quantile(Y, 50), "The median is 0.5"),
         (lambda: ge.classical_sequence(Y), "y_labeled is missing"),

@@ -104,6 +104,24 @@ def test_scipys_newer_distributions_serve_as_priors():
     assert got == pytest.approx(ge.GaussianPrior(0.1).log_marginal(x, t), abs=1e-6)
 
 
+@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="these came with SciPy 1.15")
+def test_scipys_transformed_distributions_serve_as_priors():
+    x, t, normal = np.array([0.1, 0.5]), np.array([5.0, 50]), stats.Normal(mu=0, sigma=0.1)
+    for new, old in [
+        (stats.truncate(normal, -0.2, 0.3), stats.truncnorm(-2, 3, scale=0.1)),
+        (stats.abs(normal), stats.halfnorm(scale=0.1)),
+        (stats.exp(normal), stats.lognorm(0.1)),
+    ]:
+        expected = as_prior(old).log_marginal(x, t)
+        assert as_prior(new).log_marginal(x, t) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="this came with SciPy 1.16")
+def test_scipys_newer_discrete_distributions_are_refused():
+    with pytest.raises(ValueError, match="continuous"):
+        as_prior(stats.Binomial(n=3, p=0.5))
+
+
 def test_a_density_may_be_infinite_at_a_point():
     # With t tiny the kernel is flat, so η is its height times the prior's whole mass.
     got = as_prior(stats.gamma(0.5, scale=0.1)).log_marginal(np.zeros(1), np.array([1e-8]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, Values, finite, fraction, same_length
+from ..inputs import Array, Values, finite, fraction, same_length, same_order
 from .means import ConfidenceSequence, classical_sequence, ppi_plus_plus_sequence
 
 
@@ -102,6 +102,7 @@ def loss_sequence(
     x_unlabeled: Values | None = None,
     pool_sizes: Values | None = None,
     sequence: Callable[..., ConfidenceSequence] | None = None,
+    published: bool = False,
 ) -> LossSequence:
     """Keep each θ whose sequence for the mean subgradient holds zero.
 
@@ -118,14 +119,20 @@ def loss_sequence(
     if proxy_labeled is not None and (x_labeled is None) != (x_unlabeled is None):
         raise ValueError("Give both x_labeled and x_unlabeled, or neither.")
     chosen = loss if isinstance(loss, Loss) else Loss(loss)
-    samples = [_with_covariate("y_labeled", y_labeled, "x_labeled", x_labeled)]
+    labeled = same_order(
+        {"y_labeled": y_labeled, "proxy_labeled": proxy_labeled, "x_labeled": x_labeled}
+    )
+    samples = [_with_covariate(labeled, "y_labeled", "x_labeled")]
     if proxy_labeled is not None:
+        pool = same_order({"proxy_unlabeled": proxy_unlabeled, "x_unlabeled": x_unlabeled})
         samples += [
-            _with_covariate("proxy_labeled", proxy_labeled, "x_labeled", x_labeled),
-            _with_covariate("proxy_unlabeled", proxy_unlabeled, "x_unlabeled", x_unlabeled),
+            _with_covariate(labeled, "proxy_labeled", "x_labeled"),
+            _with_covariate(pool, "proxy_unlabeled", "x_unlabeled"),
         ]
     default: Any = classical_sequence if proxy_labeled is None else ppi_plus_plus_sequence
-    options = {} if pool_sizes is None else {"pool_sizes": pool_sizes}
+    options: dict[str, Any] = {} if pool_sizes is None else {"pool_sizes": pool_sizes}
+    if published:
+        options["published"] = True
 
     def at(theta: float) -> ConfidenceSequence:
         gradients = (chosen.subgradient(theta, *sample) for sample in samples)
@@ -134,7 +141,7 @@ def loss_sequence(
     return LossSequence(np.linspace(*search, resolution), chosen.smooth, at)
 
 
-def _with_covariate(y_name: str, y: Any, x_name: str, x: Any) -> list[Array]:
-    columns = [(y_name, finite(y_name, y))] + ([] if x is None else [(x_name, finite(x_name, x))])
+def _with_covariate(given: dict[str, Any], y: str, x: str) -> list[Array]:
+    columns = [(name, finite(name, given[name])) for name in ([y] if given[x] is None else [y, x])]
     same_length(columns)
     return [column for _, column in columns]

@@ -7,9 +7,10 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from scipy.special import lambertw
 
-from ..inputs import Array, Values, aligned, finite, fraction, miscoverage, positive
+from ..inputs import Array, Values, finite, fraction, miscoverage, positive, same_order
 from ..moments import Moments, Units, running_moments
 from ..rectifier import PROXIES, residual_variance, tune, untuned
+from ..rows import aligned
 from .priors import as_prior
 
 
@@ -35,15 +36,22 @@ class SequenceOptions(TypedDict, total=False):
     """With a prior, the share δ/α that is spent on the proxy mean; 0.1 by default."""
     proxy_mean_known: bool
     """Treat the pool's mean as exact. Valid only when the pool dwarfs the labels."""
+    published: bool
 
 
-def classical_sequence(y_labeled: Values, *, tightest_at: float = 100) -> ConfidenceSequence:
+def classical_sequence(
+    y_labeled: Values, *, tightest_at: float = 100, published: bool = True
+) -> ConfidenceSequence:
     """From the labels alone."""
     return _plain(running_moments(finite("y_labeled", y_labeled)[None]), tightest_at)
 
 
 def proxy_only_sequence(
-    proxy_labeled: Values, proxy_unlabeled: Values, *, pool_sizes: Values | None = None
+    proxy_labeled: Values,
+    proxy_unlabeled: Values,
+    *,
+    pool_sizes: Values | None = None,
+    published: bool = True,
 ) -> ConfidenceSequence:
     """From every proxy seen so far, as if it were the truth. Invalid when the proxy is biased."""
     labeled = running_moments(finite("proxy_labeled", proxy_labeled)[None])
@@ -104,10 +112,11 @@ def _powered(
     prior: Any = None,
     pool_share: float = 0.1,
     proxy_mean_known: bool = False,
+    published: bool = True,
 ) -> ConfidenceSequence:
     positive("tightest_at", tightest_at)
     fraction("pool_share", pool_share, "To spend nothing, pass proxy_mean_known=True.")
-    given = {"y_labeled": y_labeled, "proxy_labeled": proxy_labeled}
+    given = same_order({"y_labeled": y_labeled, "proxy_labeled": proxy_labeled})
     pairs, _ = aligned([(name, finite(name, values)) for name, values in given.items()], None)
     labeled = running_moments(np.array(pairs))
     n, s = labeled.size, labeled.covariance

@@ -102,12 +102,16 @@ def as_prior(prior: Any) -> Prior:
     if hasattr(prior, "log_marginal"):
         ours: Prior = prior
         return ours
-    if not hasattr(prior, "logpdf") or getattr(prior, "pmf", lambda _: 0)(prior.median()) > 0:
-        raise ValueError(
-            f"prior must be a continuous distribution, not {prior!r}. Give GaussianPrior(0.1), "
-            "LaplacePrior, StudentPrior, or one from scipy such as stats.cauchy(scale=0.1)."
-        )
+    refusal = ValueError(
+        f"prior must be a continuous distribution, not {prior!r}. Give GaussianPrior(0.1), "
+        "LaplacePrior, StudentPrior, or one from scipy such as stats.cauchy(scale=0.1)."
+    )
+    if not (hasattr(prior, "logpdf") and hasattr(prior, "support")):
+        raise refusal
     knots = (prior.ppf if hasattr(prior, "ppf") else prior.icdf)(KNOT_SHARES)
+    # SciPy's newer discrete distributions have a density, which is infinite at every quantile.
+    if np.isposinf(prior.logpdf(knots)).all():
+        raise refusal
     if not np.isfinite(knots).all():
         raise ValueError("The prior is not a proper distribution: check its parameters.")
     support = prior.support()
