@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from .errors import InputError, number, one_of
@@ -24,6 +25,8 @@ class Estimator:
     vectorized: bool = False
     expect: Expect = "valid"
     allow_errors: float = 0.0
+    ambiguous: tuple[str, ...] = ()
+    """The names that its function is registered under, if they differ in their scenarios."""
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -92,11 +95,31 @@ def resolve(estimator: EstimatorLike, **overrides: Any) -> Estimator:
     elif isinstance(estimator, Estimator):
         found = estimator
     else:
-        entries = [entry for entry in registered.values() if entry.function == estimator]
-        vectorized = any(entry.vectorized for entry in entries)
-        bare = Estimator(estimator, default_name(estimator), vectorized=vectorized)
-        found = entries[0] if len(entries) == 1 else bare
+        found = _from_function(estimator)
     return replace(found, **{key: value for key, value in overrides.items() if value is not None})
+
+
+def _from_function(function: Callable[..., Any]) -> Estimator:
+    """A function brings along what its registrations agree on, and else the strictest option."""
+    entries = [entry for entry in registered.values() if entry.function == function]
+    if len(entries) == 1:
+        return entries[0]
+    bare = Estimator(function, default_name(function))
+    if not entries:
+        if not isinstance(function, partial):
+            return bare
+        # Binding an argument may mend or break a method, but it is still meant for the same data.
+        wrapped = resolve(function.func)
+        return replace(bare, scenario=wrapped.scenario, ambiguous=wrapped.ambiguous)
+    agreed = len({str(entry.scenario) for entry in entries}) == 1
+    return replace(
+        bare,
+        scenario=entries[0].scenario if agreed else None,
+        ambiguous=() if agreed else tuple(entry.name for entry in entries),
+        vectorized=any(entry.vectorized for entry in entries),
+        expect="invalid" if all(entry.expect == "invalid" for entry in entries) else "valid",
+        allow_errors=min(entry.allow_errors for entry in entries),
+    )
 
 
 def begin_session() -> Callable[[], None]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .. import registry
+from . import selection
 from .collector import Collector
 from .options import CONFIG, add_options, read_config
 from .sender import Sender
@@ -29,6 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "estimator and grid point. Other keywords are fields of the scenario to sweep.",
     )
     config.stash[CONFIG] = read_config(config)
+    config.pluginmanager.register(selection, "glide-selection")
     config.pluginmanager.register(Sender(), "glide-sender")
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Collector(config), "glide-collector")
@@ -36,7 +38,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if metafunc.definition.get_closest_marker("coverage"):
-        from .marker import parametrize
+        from .resolution import parametrize
 
         parametrize(metafunc)
 
@@ -46,7 +48,7 @@ def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
     """Fail the test unless an estimator's intervals hold the truth as often as they claim."""
     from .checks import CoverageCheck
 
-    return CoverageCheck(request.node)
+    return CoverageCheck(request)
 
 
 @pytest.fixture
@@ -54,4 +56,4 @@ def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
     """Fail the test unless an estimator is valid and worth at least so many labels."""
     from .checks import EssAtLeast
 
-    return EssAtLeast(request.node)
+    return EssAtLeast(request)

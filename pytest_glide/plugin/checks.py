@@ -16,9 +16,12 @@ from ..scenarios.base import Scenario
 from ..settings import Options
 from ..study import EssGoal, Study
 from .commands import with_commands
-from .marker import Marker, refusals
+from .marker import refusals
 from .options import CONFIG
+from .resolution import Resolution
+from .selection import RESOLUTION
 from .sender import OUTBOX, Outbox
+from .splits import allowing_for_split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +54,9 @@ class CheckResult:
 
 
 class _Check:
-    def __init__(self, item: pytest.Item) -> None:
-        self._item = item
+    def __init__(self, request: pytest.FixtureRequest) -> None:
+        item: pytest.Item = request.node
+        self._request, self._item = request, item
         self._config = item.config.stash[CONFIG]
         self._outbox = item.stash.setdefault(OUTBOX, Outbox())
 
@@ -63,12 +67,13 @@ class _Check:
         options: Options,
         goal: EssGoal | None,
     ) -> CheckResult:
-        marker = Marker.of(self._item)
-        settings = self._config.settings.changed({"levels": marker.keywords.get("levels")})
-        settings = settings.changed(options)
-        own = getattr(getattr(self._item, "callspec", None), "params", {}).get("scenario")
-        scenarios = marker.scenarios_for(estimator, scenario, own)
-        studies = [Study(estimator, point, settings, goal) for point in scenarios]
+        resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
+        levels = resolution.marker.keywords.get("levels")
+        settings = self._config.settings.changed({"levels": levels}).changed(options)
+        studies = [
+            Study(estimator, point, allowing_for_split(settings, point), goal)
+            for point in resolution.scenarios(estimator, scenario)
+        ]
         self._outbox.open_checks += 1
         with closing(Progress(self._config.terminal)) as progress:
             results = [self._run(study, progress) for study in studies]
@@ -117,7 +122,7 @@ class CoverageCheck(_Check):
         allow_errors: float | None = None,
         **options: Unpack[Options],
     ) -> CheckResult:
-        """With no scenario, it runs the marker's grid, or else the default sweep."""
+        """With no scenario, it runs the test's own, the marker's or the estimator's."""
         with refusals():
             chosen = resolve(
                 estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors

@@ -1,5 +1,6 @@
-"""The ``coverage`` marker: one test for each estimator and grid point."""
+"""Reading the ``coverage`` markers of a test."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,13 +8,9 @@ from typing import Any
 
 import pytest
 
-from ..errors import InputError, unknown
+from ..errors import InputError
 from ..registry import Estimator, registered, resolve
-from ..scenarios.base import Scenario
-from ..scenarios.binary import Binary
-from ..scenarios.sweep import Point, scenarios_in, sweep
-from ..settings import Options, read_levels
-from .sender import ASKED_FOR_ALL
+from ..settings import read_levels
 
 KEYWORDS = ("scenario", "levels", "estimators")
 
@@ -21,26 +18,49 @@ KEYWORDS = ("scenario", "levels", "estimators")
 @dataclass(frozen=True)
 class Marker:
     keywords: dict[str, Any]
+    distances: dict[str, int]
+    """How far from the test each keyword was written: 0 on the function, more further out."""
 
     @classmethod
     def of(cls, item: pytest.Item) -> "Marker":
         """Markers on the module, class and function add up, and the nearest one wins."""
-        marks = [
-            mark
-            for node in item.listchain()
-            for mark in node.own_markers
-            if mark.name == "coverage"
-        ]
-        if any(mark.args for mark in marks):
-            raise InputError("The coverage marker takes keywords only, as in scenario=Binary().")
-        return cls({name: value for mark in marks for name, value in mark.kwargs.items()})
+        keywords: dict[str, Any] = {}
+        distances: dict[str, int] = {}
+        chain = item.listchain()
+        for depth, node in enumerate(chain, 1):
+            marks = [mark for mark in node.own_markers if mark.name == "coverage"]
+            if len(marks) > 1:
+                _refuse_repeats(getattr(node, "obj", None))
+            for mark in marks:
+                if mark.args:
+                    raise InputError(
+                        "The coverage marker takes keywords only, as in scenario=Binary()."
+                    )
+                keywords.update(mark.kwargs)
+                distances.update(dict.fromkeys(mark.kwargs, len(chain) - depth))
+        for name, value in keywords.items():
+            if isinstance(value, Iterator):
+                raise InputError(
+                    f"Give {name} as a list or an array: an iterator can be read only once."
+                )
+        if keywords.get("levels") is not None:
+            read_levels(keywords["levels"])
+        return cls(keywords, distances)
+
+    @property
+    def scenario(self) -> Any:
+        return self.keywords.get("scenario")
+
+    @property
+    def names_estimators(self) -> bool:
+        return self.keywords.get("estimators") is not None
 
     @property
     def fields(self) -> dict[str, Any]:
         return {name: value for name, value in self.keywords.items() if name not in KEYWORDS}
 
     def estimators(self) -> list[Estimator]:
-        chosen = self.keywords.get("estimators", sorted(registered))
+        chosen = self.keywords["estimators"] if self.names_estimators else sorted(registered)
         chosen = [chosen] if isinstance(chosen, str) or callable(chosen) else chosen
         if not (estimators := sorted(map(resolve, chosen), key=lambda entry: entry.name)):
             raise InputError(
@@ -48,37 +68,6 @@ class Marker:
                 "and name at least one if you pass estimators=."
             )
         return estimators
-
-    def points(self, default: Scenario | None) -> list[Point]:
-        """The grid, over the marker's scenarios or else the default."""
-        given = self.keywords.get("scenario")
-        scenarios = scenarios_in((default or Binary()) if given is None else given)
-        points = []
-        for scenario in scenarios:
-            self._refuse_unknown_fields(scenario)
-            prefix = [scenario.family] if len(scenarios) > 1 else []
-            for varied, label in sweep(scenario, self.fields):
-                points.append(Point(varied, "-".join([*prefix, *filter(None, [label])])))
-        return points
-
-    def scenarios_for(self, estimator: Estimator, passed: Any, own: object) -> list[Scenario]:
-        """What a check runs: the scenarios passed to it, else the test's own, else the grid."""
-        if isinstance(own, Scenario):
-            return scenarios_in(own if passed is None else passed)
-        if passed is None:
-            return [point.scenario for point in self.points(estimator.scenario)]
-        scenarios = scenarios_in(passed)
-        # The grid goes unused, but a misspelt keyword must not go unnoticed.
-        for scenario in scenarios_in(self.keywords.get("scenario") or scenarios):
-            self._refuse_unknown_fields(scenario)
-        return scenarios
-
-    def _refuse_unknown_fields(self, scenario: Scenario) -> None:
-        for name in sorted(self.fields.keys() - scenario.parameters.keys()):
-            if name in (*Options.__annotations__, "expect", "allow_errors"):
-                raise InputError(f"{name} is not a marker keyword: pass it to the check.")
-            what = f"marker keyword or field of {scenario.family}"
-            raise InputError(unknown(what, name, [*KEYWORDS, *scenario.parameters]))
 
 
 @contextmanager
@@ -90,39 +79,13 @@ def refusals() -> Iterator[None]:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 
-def parametrize(metafunc: pytest.Metafunc) -> None:
-    with refusals():
-        marker = Marker.of(metafunc.definition)
-        if marker.keywords.get("levels") is not None:
-            read_levels(marker.keywords["levels"])
-        names = _left_to_fill(metafunc)
-        if "estimators" in marker.keywords and "estimator" not in names:
-            raise InputError(
-                "estimators= has no effect unless the test takes an estimator argument."
-            )
-        if "estimator" in names and "estimators" not in marker.keywords:
-            asked = metafunc.config.stash.setdefault(ASKED_FOR_ALL, {})
-            asked[metafunc.definition.nodeid] = set(registered)
-        cases, ids = [], []
-        for estimator in marker.estimators() if "estimator" in names else [None]:
-            name = [estimator.name] if estimator else []
-            if "scenario" in names:
-                for scenario, label in marker.points(estimator.scenario if estimator else None):
-                    cases.append([estimator, scenario][not estimator :])
-                    ids.append("-".join([*name, *filter(None, [label])]) or scenario.family)
-            elif estimator:
-                cases.append([estimator])
-                ids += name
-    if names:
-        metafunc.parametrize(names, cases, ids=ids)
-
-
-def _left_to_fill(metafunc: pytest.Metafunc) -> list[str]:
-    """The two arguments, if the test takes them and does not parametrize them itself."""
-    taken: set[str] = set()
-    for mark in metafunc.definition.iter_markers("parametrize"):
-        names = mark.args[0] if mark.args else mark.kwargs["argnames"]
-        taken.update(map(str.strip, names.split(",") if isinstance(names, str) else names))
-    return [
-        name for name in ("estimator", "scenario") if name in set(metafunc.fixturenames) - taken
-    ]
+def _refuse_repeats(marked: object) -> None:
+    """Of two markers on one function, class or module, neither is the nearer."""
+    marks = getattr(marked, "__dict__", {}).get("pytestmark", [])
+    marks = marks if isinstance(marks, list) else [marks]
+    counts = Counter(name for mark in marks if mark.name == "coverage" for name in mark.kwargs)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise InputError(
+            f"Two coverage markers in one place both give {repeated[0]}. "
+            "Give it once, with a list if it has several values."
+        )

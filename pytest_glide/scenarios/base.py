@@ -4,17 +4,19 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from math import inf
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, number, whole
+from .copying import drawn_apart
 from .describing import describe, tidy
 
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Array | list[Any]]
 """Named values with one entry per dataset. Use a list where the entries differ in shape."""
+Draw: TypeAlias = Callable[[np.random.Generator, int], Columns]
 
 ALWAYS_SHOWN = ("correlation", "n_labeled", "n_unlabeled")
 
@@ -34,12 +36,32 @@ class Tabulation(NamedTuple):
     draw_counts: Callable[[np.random.Generator, int], Array]
 
 
+class Origin(NamedTuple):
+    """How a scenario came to be, which has no bearing on its datasets."""
+
+    written: frozenset[str]
+    lineage: tuple[object, ...]
+    """A token for each scenario that it was varied from, and last its own."""
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scenario(ABC):
     """A source of datasets that knows its truth.
 
     To add one, write a frozen dataclass with ``truth`` and ``draw``. Its fields can be swept.
     """
+
+    if TYPE_CHECKING:
+
+        @property
+        def _origin(self) -> Origin: ...
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        # Only here can Binary(correlation=0.5) be told from Binary().
+        self = super().__new__(cls)
+        by_position = [f.name for f in dataclasses.fields(cls) if f.init and not f.kw_only]
+        vars(self)["_origin"] = Origin(frozenset([*by_position[: len(args)], *kwargs]), (object(),))
+        return self
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -53,6 +75,10 @@ class Scenario(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         """Draw ``size`` datasets. The names become an estimator's arguments."""
+
+    def sample(self, rng: np.random.Generator, size: int) -> Columns:
+        """What the engine calls: ``draw``, in memory that no other dataset or later draw shares."""
+        return drawn_apart(self.draw, rng, size)
 
     def draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
         """Draw the split arrays with labels in order of arrival, for ``Stream``."""
@@ -81,15 +107,39 @@ class Scenario(ABC):
 
     @property
     def default_correlations(self) -> list[float]:
-        """The default sweep, if there is a ``correlation`` field."""
-        return [tenth / 10 for tenth in range(10)]
+        """The default sweep of a ``correlation`` field. It includes the class's own default."""
+        tenths = [tenth / 10 for tenth in range(10)]
+        own = self.parameters["correlation"]
+        return tenths if own in tenths else [*tenths, own]
+
+    @property
+    def share_drawn(self) -> float:
+        """The share of a finite population that one dataset takes without replacement."""
+        return 0.0
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The fields that can be swept."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
+    @property
+    def written(self) -> frozenset[str]:
+        """The parameters that were given a value, even if it is their default."""
+        return self._origin.written
+
     def vary(self, **changes: Any) -> Self:
+        varied, (written, lineage) = self._with(changes), self._origin
+        vars(varied)["_origin"] = Origin(written.union(changes), (*lineage, object()))
+        return varied
+
+    def comes_from(self, other: "Scenario") -> bool:
+        """Whether it is the other, was varied from it, or wraps a scenario that was."""
+        fields = (getattr(self, field.name) for field in dataclasses.fields(self))
+        return other._origin.lineage[-1] in self._origin.lineage or any(
+            isinstance(value, Scenario) and value.comes_from(other) for value in fields
+        )
+
+    def _with(self, changes: Mapping[str, Any]) -> Self:
         return dataclasses.replace(self, **changes)
 
     @property
@@ -107,8 +157,14 @@ class Scenario(ABC):
             if name in ALWAYS_SHOWN or describe(value) != describe(defaults[name])
         }
 
+    @property
+    def shown_last(self) -> dict[str, Any]:
+        """What else identifies it, though it cannot be swept."""
+        return {}
+
     def __str__(self) -> str:
-        arguments = ", ".join(f"{name}={describe(value)}" for name, value in self.shown.items())
+        shown = self.shown | self.shown_last
+        arguments = ", ".join(f"{name}={describe(value)}" for name, value in shown.items())
         return f"{self.family}({arguments})"
 
 

@@ -10,7 +10,7 @@ from ..errors import MAX_PROXIES, MAX_ROWS, InputError, number, whole
 from . import designs
 from .base import Array
 from .clusters import SimulatedClusters
-from .designed import Design, Designed, total_rows
+from .designed import Designed, Sampler, total_rows
 from .populations import Population, binary, check_correlation
 
 
@@ -44,7 +44,7 @@ class Binary(_OneProxy):
             return self.true_mean
         return float(self.quantile + self.true_mean > 1)
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         rows = total_rows(self.n_labeled, self.n_unlabeled, self.quantile)
         return designs.uniform(self.population()[0], self.n_labeled, rows, self.quantile)
 
@@ -63,7 +63,7 @@ class Active(_OneProxy):
     error_tilt: float = 1.0
     outcome_tilt: float = 0.5
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         rows = total_rows(self.n_labeled, self.n_unlabeled)
         levels = sorted(number("An uncertainty level", u, 0, inf) for u in self.uncertainty_levels)
         whole("The number of uncertainty levels", len(levels), 1, MAX_ROWS)
@@ -94,7 +94,7 @@ class Clustered(_OneProxy):
     def labels(self) -> float:
         return float(self.n_labeled_clusters * self._sizes().mean())
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         sizes = self._sizes()
         whole("The number of rows", sizes.sum(), 4, MAX_ROWS)
         whole("n_labeled_clusters", self.n_labeled_clusters, 2, self.n_clusters - 2)
@@ -136,7 +136,7 @@ class Stratified(Designed):
         count = len(self.sizes)
         return float(np.average(_each(self, "true_means", count, "stratum"), weights=self.sizes))
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         sizes = np.array([whole("A stratum's size", size, 4, MAX_ROWS) for size in self.sizes], int)
         whole("The number of rows", sizes.sum(), 4, MAX_ROWS)
         p, q, offsets = (
@@ -169,9 +169,9 @@ class MultiProxy(Designed):
     @property
     def default_correlations(self) -> list[float]:
         # The published means allow no correlation above 0.818.
-        return super().default_correlations[:-1]
+        return [value for value in super().default_correlations if value != 0.9]
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         rows = total_rows(self.n_labeled, self.n_unlabeled)
         count = whole("The number of proxies", len(self.proxy_means), 1, MAX_PROXIES)
         whole("The number of rows times proxies", rows * count, 4, 2 * MAX_ROWS)

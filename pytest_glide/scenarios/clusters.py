@@ -1,22 +1,13 @@
 """Designs in which clusters are labelled whole."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-import glide_estimators as reference
-
-from .base import Array, Baselines, Columns
+from .base import Array, Columns
+from .baselines import CLUSTERED
 from .populations import Population
 from .tables import both_versions, categorical, look_up, shuffled
-
-
-def _proxy_only(y_proxy: Array, clusters: Array) -> Any:
-    return reference.clustered_true_only(y_proxy, clusters)
-
-
-BASELINES = Baselines(reference.clustered_true_only, _proxy_only)
 
 
 @dataclass(frozen=True)
@@ -32,8 +23,9 @@ class SimulatedClusters:
     sizes: Array
     labeled: int
     icc: float
-    baselines = BASELINES
+    baselines = CLUSTERED
     tabulation = None
+    arrivals = None
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         clusters, kinds = len(self.sizes), len(self.population.y)
@@ -61,8 +53,9 @@ class ResampledClusters:
     labeled: int
     drawn: int
     replace: bool
-    baselines = BASELINES
+    baselines = CLUSTERED
     tabulation = None
+    arrivals = None
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         starts = np.cumsum(self.sizes) - self.sizes

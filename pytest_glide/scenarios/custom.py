@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from inspect import signature
 from math import inf, nan
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from ..errors import InputError, number
-from ..names import default_name
 from .base import Columns, Scenario
-from .describing import tidy
+from .copying import snapshot, unchanged
+from .describing import describe, tidy
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -23,14 +25,11 @@ class Custom(Scenario):
     """
 
     draw_one: Callable[..., Mapping[str, Any]]
-    given_truth: float | Callable[..., float] | None
+    given_truth: Any
     values: Mapping[str, Any]
 
     def __init__(
-        self,
-        draw: Callable[..., Mapping[str, Any]],
-        truth: float | Callable[..., float] | None = None,
-        **parameters: Any,
+        self, draw: Callable[..., Mapping[str, Any]], truth: Any = None, **parameters: Any
     ) -> None:
         try:
             signature(draw).bind(None, **parameters)
@@ -42,49 +41,86 @@ class Custom(Scenario):
         object.__setattr__(self, "values", {key: tidy(value) for key, value in parameters.items()})
         if truth is not None:
             number("truth", self.truth, -inf, inf)
+        # Described now, before drawing can change what a closure or an object holds.
+        _ = self._description
 
-    @property
-    def truth(self) -> float:
+    @cached_property
+    def truth(self) -> Any:
         if not callable(self.given_truth):
             return nan if self.given_truth is None else self.given_truth
         wanted = signature(self.given_truth).parameters
         takes_all = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
         return self.given_truth(
-            **{k: v for k, v in self.values.items() if takes_all or k in wanted}
+            **{k: snapshot(v) for k, v in self.values.items() if takes_all or k in wanted}
         )
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
-        datasets = [self.draw_one(rng, **self.values) for _ in range(size)]
-        for dataset in datasets:
-            if not isinstance(dataset, Mapping):
-                raise InputError(
-                    f"The draw of {self} returned a {type(dataset).__name__}. It must return a "
-                    'dict from argument names to values, such as {"sample": values}.'
-                )
-            if dataset.keys() != datasets[0].keys():
-                raise InputError(f"The draw of {self} must return the same names every time.")
+        datasets = self._datasets(rng, size)
+        if any(dataset.keys() != datasets[0].keys() for dataset in datasets):
+            raise InputError(f"The draw of {self} must return the same names every time.")
         if ("truth" in datasets[0]) == (self.given_truth is not None):
             raise InputError(
                 f'{self} needs one truth: either pass truth=, or have draw return it under "truth".'
             )
         return {name: [dataset[name] for dataset in datasets] for name in datasets[0]}
 
-    draw_arrivals = draw
+    def sample(self, rng: np.random.Generator, size: int) -> Columns:
+        return self.draw(rng, size) if type(self).draw is Custom.draw else super().sample(rng, size)
+
+    def draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
+        return self.sample(rng, size)
 
     @property
     def parameters(self) -> dict[str, Any]:
         return dict(self.values)
 
     @property
+    def written(self) -> frozenset[str]:
+        return frozenset(self.values)
+
+    @property
     def shown(self) -> dict[str, Any]:
         return dict(sorted(self.values.items()))
 
     @property
-    def family(self) -> str:
-        return f"Custom[{default_name(self.draw_one)}]"
+    def shown_last(self) -> dict[str, Any]:
+        if self.given_truth is None:
+            return {}
+        return {"truth": float(self.truth) if isinstance(self.truth, Real) else self.truth}
 
-    def vary(self, **changes: Any) -> Self:
-        return type(self)(self.draw_one, self.given_truth, **(self.parameters | changes))
+    @cached_property
+    def family(self) -> str:
+        return f"Custom[{describe(self.draw_one)}]"
+
+    def __str__(self) -> str:
+        return self._description
 
     def __repr__(self) -> str:
         return str(self)
+
+    @cached_property
+    def _description(self) -> str:
+        return super().__str__()
+
+    def _with(self, changes: Mapping[str, Any]) -> Self:
+        return type(self)(self.draw_one, self.given_truth, **{**self.values, **changes})
+
+    def _datasets(self, rng: np.random.Generator, size: int) -> list[dict[str, Any]]:
+        """One copy of the parameters serves them all, unless the draw turns out to change it."""
+        state, shared = rng.bit_generator.state, snapshot(self.values)
+        datasets: list[dict[str, Any]] = []
+        for count in (1, size - 1):
+            datasets += [self._dataset(rng, shared) for _ in range(count)]
+            if count and not unchanged(shared, self.values):
+                rng.bit_generator.state = state
+                return [self._dataset(rng, snapshot(self.values)) for _ in range(size)]
+        return datasets
+
+    def _dataset(self, rng: np.random.Generator, values: Mapping[str, Any]) -> dict[str, Any]:
+        dataset = self.draw_one(rng, **values)
+        if not isinstance(dataset, Mapping):
+            raise InputError(
+                f"The draw of {self} returned a {type(dataset).__name__}. It must return a "
+                'dict from argument names to values, such as {"sample": values}.'
+            )
+        return {name: snapshot(value) for name, value in dataset.items()}

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import glide_estimators as reference
-
 from ..errors import InputError, one_of
-from .base import Array, Baselines, Columns, Tabulation
+from . import baselines
+from .base import Array, Baselines, Columns, Draw, Tabulation
 from .populations import Population
 from .tables import both_versions, categorical, look_up, shuffled
 
@@ -36,7 +35,11 @@ class RowDesign:
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         return look_up(self.table, shuffled(rng, self._codes(rng, size), len(self.table["y_true"])))
 
-    def draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
+    @property
+    def arrivals(self) -> Draw | None:
+        return self._draw_arrivals if self.table.keys() == {"y_true", "y_proxy"} else None
+
+    def _draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
         codes, labeled = self._members(rng, self.strata[0], size), self.strata[0].labeled
         y, proxy = self.table["y_true"], self.table["y_proxy"]
         return {
@@ -111,21 +114,11 @@ class RowDesign:
         return members.take(categorical(rng.random(shape), stratum.chances))
 
 
-def uniform_baselines(quantile: float | None) -> Baselines:
-    if quantile is None:
-        return Baselines(reference.true_only, reference.proxy_only)
-
-    def proxy_quantile(y_proxy: Array, counts: Array | None = None) -> Any:
-        return reference.true_only_quantile(y_proxy, quantile, counts=counts)
-
-    return Baselines(reference.true_only_quantile, proxy_quantile)
-
-
 def uniform(
     population: Population, labeled: int, rows: int, quantile: float | None, replace: bool = True
 ) -> RowDesign:
     everyone = Stratum(np.arange(len(population.y)), population.chances, rows, labeled)
-    return RowDesign(both_versions(population), [everyone], uniform_baselines(quantile), replace)
+    return RowDesign(both_versions(population), [everyone], baselines.uniform(quantile), replace)
 
 
 def active(
@@ -141,8 +134,7 @@ def active(
         if pi.max() <= 1:
             break
     everyone = Stratum(np.arange(len(pi)), population.chances, rows, None)
-    baselines = Baselines(reference.weighted_true_only, reference.proxy_only)
-    return RowDesign(both_versions(population, pi=pi), [everyone], baselines, replace)
+    return RowDesign(both_versions(population, pi=pi), [everyone], baselines.WEIGHTED, replace)
 
 
 def stratified(
@@ -170,12 +162,9 @@ def stratified(
                 "at least 2 labelled and 2 unlabelled rows. Change the sizes or the allocation."
             )
     strata = list(map(Stratum, members, chances, sizes.tolist(), labels.tolist()))
-
-    def proxy_only(y_proxy: Array, groups: Array, counts: Array | None = None) -> Any:
-        return reference.stratified_true_only(y_proxy, groups, counts=counts)
-
-    baselines = Baselines(reference.stratified_true_only, proxy_only)
-    return RowDesign(both_versions(population, groups=groups), strata, baselines, replace)
+    return RowDesign(
+        both_versions(population, groups=groups), strata, baselines.STRATIFIED, replace
+    )
 
 
 def apportion(claims: Array, total: int) -> Array:

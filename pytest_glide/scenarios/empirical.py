@@ -13,7 +13,7 @@ from . import designs
 from .base import Array
 from .clusters import ResampledClusters
 from .describing import digest
-from .designed import Design, Designed, total_rows
+from .designed import Designed, Sampler, total_rows
 from .populations import Population
 from .tables import both_versions
 
@@ -46,17 +46,22 @@ class Empirical(Designed):
         y = self._columns["y_true"]
         if self.quantile is not None:
             return float(np.quantile(y, self.quantile, method="inverted_cdf"))
-        if isinstance(self.design, designs.RowDesign) and self.groups is not None:
+        if self.groups is not None:
             # Strata have whole numbers of rows, so their shares differ a little from the data's.
-            means = [y[stratum.members].mean() for stratum in self.design.strata]
-            return float(np.average(means, weights=[s.size for s in self.design.strata]))
+            groups, sizes = self._columns["groups"], self._stratum_sizes
+            means = [y[groups == stratum].mean() for stratum in range(len(sizes))]
+            return float(np.average(means, weights=sizes))
         return float(y.mean())
 
     @property
     def labels(self) -> float:
-        if isinstance(self.design, ResampledClusters):
-            return float(self.n_labeled * self.design.sizes.mean())
-        return self.n_labeled
+        if self.clusters is None:
+            return self.n_labeled
+        return float(self.n_labeled * np.bincount(self._columns["clusters"]).mean())
+
+    @property
+    def share_drawn(self) -> float:
+        return 0.0 if self.replace else (self.n_labeled + self.n_unlabeled) / self._units
 
     @cached_property
     def family(self) -> str:
@@ -70,17 +75,17 @@ class Empirical(Designed):
     def __repr__(self) -> str:
         return str(self)
 
-    def build(self) -> Design:
+    def build(self) -> Sampler:
         rows = total_rows(self.n_labeled, self.n_unlabeled, self.quantile)
         columns = self._columns
         if len(columns) + (self.quantile is not None) > 3:
             raise InputError("Give at most one of groups, clusters, uncertainty and quantile.")
         population = Population(columns["y_true"], columns["y_proxy"], None)
-        units = len(population.y) if self.clusters is None else columns["clusters"].max() + 1
-        if not self.replace and rows > units:
+        _refuse_constant(columns)
+        if self.share_drawn > 1:
             kind = "rows" if self.clusters is None else "clusters"
             raise InputError(
-                f"replace=False cannot take {rows:,} {kind} from {units:,}. "
+                f"replace=False cannot take {rows:,} {kind} from {self._units:,}. "
                 "Lower n_labeled or n_unlabeled, or resample with replace=True."
             )
         if self.clusters is not None:
@@ -92,11 +97,9 @@ class Empirical(Designed):
             table = both_versions(Population(population.y[order], population.proxies[order], None))
             return ResampledClusters(table, sizes, self.n_labeled, rows, self.replace)
         if self.groups is not None:
-            groups = columns["groups"]
-            sizes = designs.apportion(np.bincount(groups), rows)
-            names = np.asarray(self.groups, object)[
-                np.unique(groups, return_index=True)[1]
-            ].tolist()
+            groups, sizes = columns["groups"], self._stratum_sizes
+            labels = np.asarray(self._given["groups"], object).ravel()
+            names = labels[np.unique(groups, return_index=True)[1]].tolist()
             return designs.stratified(
                 population, groups, sizes, self.n_labeled, self.allocation, names, self.replace
             )
@@ -106,19 +109,60 @@ class Empirical(Designed):
             )
         return designs.uniform(population, self.n_labeled, rows, self.quantile, self.replace)
 
+    @property
+    def _units(self) -> int:
+        """How many rows, or clusters, there are to draw."""
+        if self.clusters is None:
+            return len(self._columns["y_true"])
+        return int(self._columns["clusters"].max()) + 1
+
+    @property
+    def _stratum_sizes(self) -> Array:
+        rows = self.n_labeled + self.n_unlabeled
+        return designs.apportion(np.bincount(self._columns["groups"]), rows)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        """The columns as they were passed, with any Series in one order."""
+        given = {name: getattr(self, name) for name in DATA}
+        return inputs.same_order(
+            {k: v for k, v in given.items() if v is not None or k not in DESIGN_COLUMNS}
+        )
+
     @cached_property
     def _columns(self) -> dict[str, Array]:
-        given = {name: getattr(self, name) for name in DATA}
         try:
-            columns = {
-                name: _read(name, values)
-                for name, values in given.items()
-                if values is not None or name not in DESIGN_COLUMNS
-            }
+            columns = {name: _read(name, values) for name, values in self._given.items()}
             inputs.same_length([(name, column.T) for name, column in columns.items()])
         except ValueError as error:
             raise InputError(f"Empirical: {error}") from None
         return columns
+
+
+def _refuse_constant(columns: dict[str, Array]) -> None:
+    """Where every dataset gives the truth exactly, an interval of any width covers."""
+    y = columns["y_true"]
+    if np.ptp(y) == 0:
+        fault = f"every label is {y[0]:g}"
+    elif "groups" in columns and np.array_equal(y, y[_first_rows(columns["groups"])]):
+        fault = "the labels are the same within each group"
+    elif "clusters" in columns and np.ptp(_means(y, columns["clusters"])) <= 1e-12 * np.ptp(y):
+        fault = "every cluster has the same mean label"
+    else:
+        return
+    raise InputError(
+        f"Empirical: {fault}, so even an interval of no width would cover, and a check could show "
+        "nothing. Label more rows, or simulate a rare outcome with Binary(true_mean=...)."
+    )
+
+
+def _first_rows(codes: Array) -> Array:
+    """For each row, the first that has its code."""
+    return np.asarray(np.unique(codes, return_index=True)[1][codes])
+
+
+def _means(y: Array, codes: Array) -> Array:
+    return np.asarray(np.bincount(codes, y) / np.bincount(codes))
 
 
 def _read(name: str, values: Any) -> Array:

@@ -1,4 +1,4 @@
-"""What the data are: finite populations of outcomes and proxies."""
+"""What the data are: populations of outcomes and proxies."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,6 +21,25 @@ class Population(NamedTuple):
     @property
     def first_proxy(self) -> Array:
         return self.proxies if self.proxies.ndim == 1 else self.proxies[:, 0]
+
+
+class BivariateNormal(NamedTuple):
+    true_mean: float
+    proxy_mean: float
+    true_std: float
+    proxy_std: float
+    correlation: float
+
+    def proxies(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        proxy = rng.standard_normal(shape)
+        proxy *= self.proxy_std
+        proxy += self.proxy_mean
+        return proxy
+
+    def outcomes(self, rng: np.random.Generator, proxy: Array) -> Array:
+        explained = (proxy - self.proxy_mean) * (self.correlation * self.true_std / self.proxy_std)
+        noise = self.true_std * (1 - self.correlation**2) ** 0.5
+        return np.asarray(self.true_mean + explained + noise * rng.standard_normal(proxy.shape))
 
 
 def check_correlation(

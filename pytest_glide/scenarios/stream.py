@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-import glide_estimators as reference
-
 from ..errors import MAX_STEPS, InputError, whole
-from .base import Array, Baselines, Columns, Scenario
+from . import baselines
+from .base import Baselines, Columns, Scenario
+from .custom import Custom
+from .designed import Designed
 
 OWN_FIELDS = ("start", "growing")
 
@@ -58,6 +59,12 @@ class Stream(Scenario):
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         return self.scenario.draw_arrivals(rng, size)
 
+    def sample(self, rng: np.random.Generator, size: int) -> Columns:
+        ours = type(self.scenario).draw_arrivals in (Designed.draw_arrivals, Custom.draw_arrivals)
+        if ours and type(self).draw is Stream.draw:
+            return self.draw(rng, size)
+        return super().sample(rng, size)
+
     @property
     def constants(self) -> Mapping[str, Any]:
         if not self.growing:
@@ -72,25 +79,8 @@ class Stream(Scenario):
             return None
         quantile = self.scenario.constants.get("quantile")
         if quantile is None:
-            return Baselines(reference.classical_sequence, reference.proxy_only_sequence)
-        low, high = np.quantile(
-            self._example["y_labeled"], [quantile / 20, 1 - (1 - quantile) / 20]
-        )
-        margin = (high - low) / 20 or 1
-        sequence = partial(
-            reference.loss_sequence,
-            reference.quantile_loss(quantile),
-            search=(low - margin, high + margin),
-            resolution=101,
-        )
-
-        def of_labels(y_labeled: Array) -> Any:
-            return sequence(y_labeled)
-
-        def of_proxies(proxy_labeled: Array) -> Any:
-            return sequence(proxy_labeled)
-
-        return Baselines(of_labels, of_proxies)
+            return baselines.SEQUENCES
+        return baselines.quantile_sequences(quantile, self._example["y_labeled"])
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -105,9 +95,26 @@ class Stream(Scenario):
     def family(self) -> str:
         return f"Stream of {self.scenario.family}"
 
-    def vary(self, **changes: Any) -> Self:
-        own = {name: changes.pop(name) for name in OWN_FIELDS if name in changes}
-        return replace(self, scenario=self.scenario.vary(**changes), **own)
+    @property
+    def shown_last(self) -> dict[str, Any]:
+        return self.scenario.shown_last
+
+    @property
+    def written(self) -> frozenset[str]:
+        return self.scenario.written | super().written.intersection(OWN_FIELDS)
+
+    @property
+    def default_correlations(self) -> list[float]:
+        return self.scenario.default_correlations
+
+    @property
+    def share_drawn(self) -> float:
+        return self.scenario.share_drawn
+
+    def _with(self, changes: Mapping[str, Any]) -> Self:
+        own = {name: value for name, value in changes.items() if name in OWN_FIELDS}
+        wrapped = {name: value for name, value in changes.items() if name not in own}
+        return replace(self, scenario=self.scenario.vary(**wrapped), **own)
 
     @cached_property
     def _example(self) -> dict[str, Any]:

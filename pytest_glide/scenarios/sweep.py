@@ -26,18 +26,13 @@ def scenarios_in(given: Any) -> list[Scenario]:
 
 
 def sweep(scenario: Scenario, fields: Mapping[str, Any]) -> list[Point]:
-    """Set the fields that have one value, and cross those that have several.
-
-    If none has several and the correlation is not set, sweep the correlation.
-    """
+    """Set the fields that have one value, and cross those that have several."""
     current = scenario.parameters
     for name in fields:
         if name not in current:
             raise InputError(unknown(f"field of {scenario.family}", name, current))
-    axes = {name: _axis(v) for name, v in fields.items() if _is_sweep(v, current[name])}
+    axes = {name: _axis(v) for name, v in fields.items() if is_sweep(v, current[name])}
     fixed = {name: value for name, value in fields.items() if name not in axes}
-    if "correlation" in current and not axes and "correlation" not in fixed:
-        axes = {"correlation": scenario.default_correlations}
     whole("The number of grid points", prod(map(len, axes.values())), 1, MAX_GRID)
     points = []
     for values in product(*axes.values()):
@@ -48,11 +43,20 @@ def sweep(scenario: Scenario, fields: Mapping[str, Any]) -> list[Point]:
     return points
 
 
+def with_default_sweep(scenario: Scenario, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Sweep the correlation, if nothing else is swept and nobody gave it a value."""
+    current = scenario.parameters
+    left_open = "correlation" in current.keys() - scenario.written - fields.keys()
+    if left_open and not any(is_sweep(v, current.get(name)) for name, v in fields.items()):
+        return {**fields, "correlation": scenario.default_correlations}
+    return dict(fields)
+
+
 def _is_several(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
 
 
-def _is_sweep(value: Any, current: Any) -> bool:
+def is_sweep(value: Any, current: Any) -> bool:
     """A field that holds several values itself is swept by a list of such."""
     return _is_several(value) and (not _is_several(current) or all(map(_is_several, value)))
 

@@ -25,7 +25,7 @@ from pytest_glide import (
     evaluate,
 )
 from pytest_glide.engine.datasets import Datasets
-from pytest_glide.scenarios.sweep import sweep
+from pytest_glide.scenarios.sweep import sweep, with_default_sweep
 from pytest_glide.scenarios.tables import shuffled
 
 
@@ -238,6 +238,13 @@ def test_grids_lose_their_rounding_noise():
     ("scenario", "fields", "points"),
     [
         (Binary(), {}, 10),
+        (Binary(correlation=0.5), {}, 1),
+        (Binary(0.55, 0.5, 0.5), {}, 1),
+        (Binary().vary(n_labeled=50), {}, 10),
+        (Binary().vary(correlation=0.5).vary(n_labeled=50), {}, 1),
+        (Stream(Gaussian()).vary(n_labeled=50), {}, 10),
+        (Stream(Gaussian(correlation=0.5)), {}, 1),
+        (Custom(lambda rng, correlation: {}, truth=0, correlation=0.5), {}, 1),
         (MultiProxy(), {}, 9),
         (Binary(), {"n_labeled": 200}, 10),
         (Binary(), {"n_labeled": (200, 300)}, 2),
@@ -249,7 +256,8 @@ def test_grids_lose_their_rounding_noise():
     ],
 )
 def test_what_is_swept(scenario, fields, points):
-    assert len({str(point.scenario) for point in sweep(scenario, fields)}) == points
+    grid = sweep(scenario, with_default_sweep(scenario, fields))
+    assert len({str(point.scenario) for point in grid}) == points
 
 
 def test_a_custom_truth_may_be_a_number_a_function_or_drawn():

@@ -17,17 +17,22 @@ def test_the_default_is_each_estimator_at_each_correlation(project):
 
 def test_any_field_can_be_swept(project):
     project.write("""
+        def anything(y_true):
+            return -9, 9
+
         @pytest.mark.coverage(scenario=Gaussian(), correlation=np.arange(0.2, 0.35, 0.1),
                               n_labeled=[30, 60])
-        def test_a(scenario):
-            assert isinstance(scenario, Gaussian)
+        def test_a(scenario, coverage_check):
+            assert coverage_check(anything, scenario).cells[0].family == "Gaussian"
 
         @pytest.mark.coverage(estimators="ppi_plus_plus")
-        def test_b(estimator):
+        def test_b(estimator, coverage_check):
+            coverage_check(estimator, Binary())
             assert estimator([0, 1, None, None], [0, 1, 1, 0]).estimate == 0.5
 
         @pytest.mark.coverage(scenario=[Binary(), Active()], correlation=0)
-        def test_c(scenario): pass
+        def test_c(scenario, coverage_check):
+            coverage_check(anything, scenario)
     """)
     grid = [f"test_a[correlation={r}-n_labeled={n}]" for r in (0.2, 0.3) for n in (30, 60)]
     rest = [
@@ -48,10 +53,11 @@ def test_other_uses_of_the_two_names_are_left_alone(project):
         def test_unmarked(scenario):
             assert scenario == "theirs"
 
-        @pytest.mark.coverage(correlation=0.5)
+        @pytest.mark.coverage
         @pytest.mark.parametrize("estimator", [ge.true_only])
-        def test_own_list(estimator, scenario):
-            assert (estimator, scenario) == (ge.true_only, Binary())
+        def test_own_list(estimator, scenario, coverage_check):
+            assert (estimator, scenario) == (ge.true_only, "theirs")
+            coverage_check(estimator, Binary(), vectorized=True)
     """)
     project.run().assert_outcomes(passed=2)
 
