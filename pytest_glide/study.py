@@ -69,7 +69,7 @@ class Study:
         if goal and goal.step is not None:
             if not isinstance(scenario, Stream):
                 raise InputError(f"step= needs a Stream, and {scenario} is not one.")
-            self.labels = whole("step", goal.step, scenario.start, scenario.steps)
+            self.labels = whole("step", goal.step, scenario.start, scenario.steps) * scenario.batch
         self.caller = Caller(estimator, self.datasets)
         self.criteria = {
             level: coverage_criterion(settings.rule, level) for level in settings.levels
@@ -156,7 +156,12 @@ class Study:
 
     def _tally(self, level: float) -> Tally:
         if isinstance(self.scenario, Stream):
-            return PathTally(level, self.scenario.start, self.scenario.steps, int(self.labels))
+            return PathTally(
+                level,
+                self.scenario.start,
+                self.scenario.steps,
+                int(self.labels) // self.scenario.batch,
+            )
         return Tally(level)
 
     def _judge(self, level: float, tested: Method, beside: list[Method]) -> Judge:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import MAX_ROWS, InputError, whole
+from ..errors import MAX_ROWS, InputError, number, whole
 from ..scenarios.base import Array, Scenario
 from ..scenarios.tables import rows_from_counts
 from .batch import Batch
@@ -89,7 +89,8 @@ class Datasets:
 
     def truth(self, start: int, stop: int) -> float | Array:
         if not self._draws_truth:
-            return self.scenario.truth
+            what = f"The truth of {self.scenario}"
+            return number(what, self.scenario.truth, -np.inf, np.inf)
         truth = np.concatenate([batch.columns["truth"] for batch in self.rows(start, stop)])
         if (
             truth.shape != (stop - start,)
@@ -130,7 +131,7 @@ class Datasets:
 
     def _drawn(self, rng: np.random.Generator, start: int, size: int) -> Batch:
         seed_global_generators(int(rng.integers(2**32)))
-        columns = dict(self.scenario.draw(rng, size))
+        columns = dict(self.scenario.sample(rng, size))
         for name, column in columns.items():
             if next(_shapes(column), (0,))[0] != size:
                 raise InputError(

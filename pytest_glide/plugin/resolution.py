@@ -65,7 +65,7 @@ class Resolution:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._request, self._item = request, request.node
         by_function = self._item.parent.stash.get(FILLED, {})
-        self._filled = by_function.get(self._item.originalname, Filled())
+        self._filled = by_function.get(getattr(self._item, "originalname", ""), Filled())
         self._given: list[Scenario] = []
         """What the checks were given, or took, before any field of the marker was applied."""
 
@@ -98,8 +98,7 @@ class Resolution:
 
     def unused(self) -> str | None:
         """The complaint, once the test has ended, if no check ran the marker's scenario."""
-        marker = self.marker
-        if marker.scenario is None or not self._given:
+        if not self._given or (marker := self.marker).scenario is None:
             return None
         filled = "scenario" in self._filled.names
         for wanted in [self._point] if filled else scenarios_in(marker.scenario):

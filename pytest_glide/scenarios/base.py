@@ -4,6 +4,7 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from math import inf
+from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Array | list[Any]]
 """Named values with one entry per dataset. Use a list where the entries differ in shape."""
 Draw: TypeAlias = Callable[[np.random.Generator, int], Columns]
+Derived: TypeAlias = Mapping[str, Callable[[Mapping[str, Any]], Array | list[Any]]]
 
 ALWAYS_SHOWN = ("correlation", "n_labeled", "n_unlabeled")
 
@@ -46,9 +48,9 @@ class Origin(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scenario(ABC):
-    """A source of datasets that knows its truth.
+    """A source of datasets.
 
-    To add one, write a frozen dataclass with ``truth`` and ``draw``. Its fields can be swept.
+    To add one, write a frozen dataclass with ``draw`` and any ``truth``. Its fields can be swept.
     """
 
     if TYPE_CHECKING:
@@ -65,12 +67,13 @@ class Scenario(ABC):
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
+            _refuse_ignored_default(type(self), field)
             object.__setattr__(self, field.name, _like(field, getattr(self, field.name)))
 
     @property
-    @abstractmethod
-    def truth(self) -> float:
-        """The value that intervals should hold, unless ``draw`` returns a ``"truth"`` column."""
+    def truth(self) -> Any:
+        """A number, several, or a label. None if there is none, or ``draw`` gives a "truth"."""
+        return None
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
@@ -99,6 +102,11 @@ class Scenario(ABC):
     @property
     def constants(self) -> Mapping[str, Any]:
         """Arguments that are the same for every dataset."""
+        return {}
+
+    @property
+    def derived(self) -> Derived:
+        """Further columns, as functions of the drawn ones. Each is computed only if asked for."""
         return {}
 
     @property
@@ -166,6 +174,15 @@ class Scenario(ABC):
         shown = self.shown | self.shown_last
         arguments = ", ".join(f"{name}={describe(value)}" for name, value in shown.items())
         return f"{self.family}({arguments})"
+
+
+def _refuse_ignored_default(kind: type, field: dataclasses.Field[Any]) -> None:
+    default = getattr(kind, field.name, field.default)
+    if default is not field.default and not isinstance(default, MemberDescriptorType):
+        raise InputError(
+            f"{kind.__name__} sets {field.name}, but not as a field, so that would be ignored. "
+            f"Decorate the class with @dataclass(frozen=True), and give {field.name} a type."
+        )
 
 
 def _like(field: dataclasses.Field[Any], value: Any) -> Any:

@@ -3,6 +3,7 @@
 They are the published formulas, so that an effective sample size means what it does in the papers.
 """
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,10 +30,25 @@ def _clustered_proxies(y_proxy: Array, clusters: Array) -> Any:
 WEIGHTED = Baselines(partial(reference.weighted_true_only, published=True), _proxy_only)
 STRATIFIED = Baselines(_stratified, _stratified_proxies)
 CLUSTERED = Baselines(_clustered, _clustered_proxies)
-SEQUENCES = Baselines(
-    partial(reference.classical_sequence, published=True),
-    partial(reference.proxy_only_sequence, published=True),
-)
+
+
+@dataclass(frozen=True)
+class AtSteps:
+    """A sequence with one answer for each label, read at the last label of each step."""
+
+    sequence: Any
+    batch: int
+
+    @property
+    def estimate(self) -> Any:
+        return self._at_steps(self.sequence.estimate)
+
+    def interval(self, confidence_level: float) -> tuple[Any, Any]:
+        lower, upper = self.sequence.interval(confidence_level)
+        return self._at_steps(lower), self._at_steps(upper)
+
+    def _at_steps(self, by_label: Array) -> Array:
+        return by_label[..., self.batch - 1 :: self.batch]
 
 
 def uniform(quantile: float | None) -> Baselines:
@@ -45,7 +61,23 @@ def uniform(quantile: float | None) -> Baselines:
     return Baselines(reference.true_only_quantile, of_proxies)
 
 
-def quantile_sequences(quantile: float, example: Array) -> Baselines:
+def sequences(batch: int) -> Baselines:
+    def of_labels(y_labeled: Array) -> AtSteps:
+        return AtSteps(reference.classical_sequence(y_labeled, published=True), batch)
+
+    def of_proxies(
+        proxy_labeled: Array, proxy_unlabeled: Array, pool_sizes: Array | None = None
+    ) -> AtSteps:
+        by_label = None if pool_sizes is None else np.repeat(pool_sizes, batch)
+        sequence = reference.proxy_only_sequence(
+            proxy_labeled, proxy_unlabeled, pool_sizes=by_label, published=True
+        )
+        return AtSteps(sequence, batch)
+
+    return Baselines(of_labels, of_proxies)
+
+
+def quantile_sequences(batch: int, quantile: float, example: Array) -> Baselines:
     """``example`` holds the labels of one dataset, which show where to search."""
     low, high = np.quantile(example, [quantile / 20, 1 - (1 - quantile) / 20])
     margin = (high - low) / 20 or 1
@@ -57,10 +89,10 @@ def quantile_sequences(quantile: float, example: Array) -> Baselines:
         published=True,
     )
 
-    def of_labels(y_labeled: Array) -> Any:
-        return sequence(y_labeled)
+    def of_labels(y_labeled: Array) -> AtSteps:
+        return AtSteps(sequence(y_labeled), batch)
 
-    def of_proxies(proxy_labeled: Array) -> Any:
-        return sequence(proxy_labeled)
+    def of_proxies(proxy_labeled: Array) -> AtSteps:
+        return AtSteps(sequence(proxy_labeled), batch)
 
     return Baselines(of_labels, of_proxies)

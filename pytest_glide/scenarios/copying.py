@@ -52,8 +52,11 @@ def drawn_apart(
     draw: Callable[[np.random.Generator, int], Mapping[str, Any]],
     rng: np.random.Generator,
     size: int,
-) -> dict[str, Any]:
+) -> Mapping[str, Any]:
     """Draw a block and copy it. Datasets that overlap in memory are drawn again one by one."""
+    if getattr(draw, "__module__", "").startswith(f"{__package__}."):
+        # Ours reuse nothing.
+        return draw(rng, size)
     state = rng.bit_generator.state
     columns = dict(draw(rng, size))
     if not any(

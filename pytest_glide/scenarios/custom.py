@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
-from math import inf, nan
+from math import inf
 from numbers import Real
 from typing import Any, Self
 
@@ -20,8 +20,9 @@ from .describing import describe, tidy
 class Custom(Scenario):
     """``draw(rng, **parameters)`` returns a dict whose values become the estimator's arguments.
 
-    ``truth`` is a number, or a function of any of the parameters. If it differs between datasets,
-    leave it out and have ``draw`` return it under ``"truth"``.
+    ``truth`` is a number; a list, array, Series or dict of numbers; a label; or a function of any
+    of the parameters that gives one of these. Leave it out if there is none, or if it differs
+    between datasets and ``draw`` returns it under ``"truth"``.
     """
 
     draw_one: Callable[..., Mapping[str, Any]]
@@ -39,7 +40,7 @@ class Custom(Scenario):
         object.__setattr__(self, "draw_one", draw)
         object.__setattr__(self, "given_truth", truth)
         object.__setattr__(self, "values", {key: tidy(value) for key, value in parameters.items()})
-        if truth is not None:
+        if isinstance(self.truth, Real):
             number("truth", self.truth, -inf, inf)
         # Described now, before drawing can change what a closure or an object holds.
         _ = self._description
@@ -47,25 +48,28 @@ class Custom(Scenario):
     @cached_property
     def truth(self) -> Any:
         if not callable(self.given_truth):
-            return nan if self.given_truth is None else self.given_truth
-        wanted = signature(self.given_truth).parameters
-        takes_all = any(p.kind is p.VAR_KEYWORD for p in wanted.values())
-        return self.given_truth(
-            **{k: snapshot(v) for k, v in self.values.items() if takes_all or k in wanted}
-        )
+            return self.given_truth
+        wanted = signature(self.given_truth)
+        takes_all = any(p.kind is p.VAR_KEYWORD for p in wanted.parameters.values())
+        values = {k: v for k, v in self.values.items() if takes_all or k in wanted.parameters}
+        try:
+            wanted.bind(**values)
+        except TypeError as error:
+            raise InputError(
+                f"Custom cannot call truth: {error}. It may take any of the parameters, which "
+                f"are: {', '.join(self.values) or 'none'}."
+            ) from None
+        return self.given_truth(**snapshot(values))
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         datasets = self._datasets(rng, size)
         if any(dataset.keys() != datasets[0].keys() for dataset in datasets):
             raise InputError(f"The draw of {self} must return the same names every time.")
-        if ("truth" in datasets[0]) == (self.given_truth is not None):
+        if "truth" in datasets[0] and self.given_truth is not None:
             raise InputError(
                 f'{self} needs one truth: either pass truth=, or have draw return it under "truth".'
             )
         return {name: [dataset[name] for dataset in datasets] for name in datasets[0]}
-
-    def sample(self, rng: np.random.Generator, size: int) -> Columns:
-        return self.draw(rng, size) if type(self).draw is Custom.draw else super().sample(rng, size)
 
     def draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
         return self.sample(rng, size)
@@ -84,9 +88,11 @@ class Custom(Scenario):
 
     @property
     def shown_last(self) -> dict[str, Any]:
-        if self.given_truth is None:
-            return {}
-        return {"truth": float(self.truth) if isinstance(self.truth, Real) else self.truth}
+        truth = self.truth
+        if isinstance(truth, Real):
+            return {"truth": float(truth)}
+        # A Series is described with its names.
+        return {} if truth is None else {"truth": dict(truth) if hasattr(truth, "keys") else truth}
 
     @cached_property
     def family(self) -> str:

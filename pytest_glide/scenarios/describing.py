@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from ..names import default_name
 
 MOST_NESTED = 12
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def tidy(value: Any) -> Any:
@@ -48,9 +49,7 @@ def describe(value: Any, within: tuple[int, ...] = ()) -> str:
         return f"{part(value.func)}({', '.join([*map(part, value.args), *keywords])})"
     if isinstance(value, ModuleType):
         return value.__name__
-    name = (
-        default_name(value) if callable(value) else re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
-    )
+    name = default_name(value) if callable(value) else ADDRESS.sub("", repr(value))
     unsaid = _left_unsaid(value)
     return f"{name}#{digest(part(unsaid).encode())}" if unsaid else name
 
@@ -68,15 +67,20 @@ def _left_unsaid(value: Any) -> Any:
         return [owner] if isinstance(owner, type) or _state(owner) else None
     if callable(value):
         return None if hasattr(value, "__name__") else _state(value)
-    return _state(value) if repr(value) == object.__repr__(value) else None
+    return _state(value) if ADDRESS.search(repr(value)) else None
 
 
 def _state(value: Any) -> Any:
     # SciPy's families of distributions hold their own docstrings, which change with each release.
     if hasattr(value, "rvs") and hasattr(value, "shapes"):
         return None
-    state = object.__getstate__(value) if hasattr(value, "__slots__") else None
-    return state or dict(sorted(getattr(value, "__dict__", {}).items()))
+    if hasattr(value, "__slots__"):
+        return object.__getstate__(value)
+    return {
+        name: attribute
+        for name, attribute in sorted(getattr(value, "__dict__", {}).items())
+        if name != "__doc__" and not isinstance(getattr(type(value), name, None), cached_property)
+    }
 
 
 def _captured(function: FunctionType) -> list[Any]:

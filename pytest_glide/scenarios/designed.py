@@ -47,9 +47,6 @@ class Designed(Scenario):
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
         return self.sampler.draw(rng, size)
 
-    def sample(self, rng: np.random.Generator, size: int) -> Columns:
-        return super().sample(rng, size) if self._overrides_draw else self.draw(rng, size)
-
     def draw_arrivals(self, rng: np.random.Generator, size: int) -> Columns:
         if self.sampler.arrivals is None:
             return super().draw_arrivals(rng, size)

@@ -1,32 +1,36 @@
-"""Labels that arrive one at a time."""
+"""Labels that arrive step by step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ..errors import MAX_STEPS, InputError, whole
-from . import baselines
-from .base import Baselines, Columns, Scenario
-from .custom import Custom
-from .designed import Designed
+from ..errors import MAX_ROWS, MAX_STEPS, InputError, one_of, whole
+from . import arrivals, baselines
+from .base import Baselines, Columns, Derived, Scenario
+from .copying import drawn_apart
 
-OWN_FIELDS = ("start", "growing")
+DEFAULTS = {"growing": False, "batch": 1, "change_at": None, "after": None}
+OWN_FIELDS = ("start", *DEFAULTS)
 
 
 @dataclass(frozen=True)
 class Stream(Scenario):
-    """Judge whole paths: a hit holds the truth at every label count from ``start`` on.
+    """Judge whole paths, at every step from ``start`` on. A step brings ``batch`` labels.
 
     With ``growing``, the unlabelled rows arrive in step with the labels, and the argument
-    ``pool_sizes`` says how many of them each step may use.
+    ``pool_sizes`` says how many of them each step may use. From step ``change_at`` on, what
+    arrives comes from the scenario with the fields in ``after``.
     """
 
     scenario: Scenario
     start: int = 40
     growing: bool = False
+    batch: int = 1
+    change_at: int | None = None
+    after: Mapping[str, Any] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,44 +38,65 @@ class Stream(Scenario):
             raise InputError(
                 f"Stream wraps a scenario, as in Stream(Binary()), not {self.scenario!r}."
             )
-        whole("The number of steps", self.steps, 1, MAX_STEPS)
-        if not 1 <= self.start <= self.steps:
+        if shared := [name for name in OWN_FIELDS if name in self.scenario.parameters]:
             raise InputError(
-                f"start={self.start} lies outside the stream's steps, 1 to {self.steps}. "
-                "Change start, or give the scenario more labels."
+                f"{self.scenario} has a parameter named {shared[0]}, and so has Stream. Rename it."
             )
-        if self.growing and "proxy_unlabeled" not in self._example:
+        whole("batch", self.batch, 1, MAX_ROWS)
+        if self.change_at is not None or self.after is not None:
+            self._read_change()
+        if self.labels % self.batch:
+            raise InputError(
+                f"{self.labels:,} labels do not divide into steps of batch={self.batch}. "
+                "Give the scenario a multiple of the batch."
+            )
+        whole("The number of steps", self.steps, 1, MAX_STEPS)
+        for name, step in [("start", self.start), ("change_at", self.change_at)]:
+            if step is not None and not 1 <= step <= self.steps:
+                raise InputError(
+                    f"{name}={step} lies outside the stream's steps, 1 to {self.steps}. "
+                    f"Change {name}, or give the scenario more labels."
+                )
+        if self.growing and arrivals.POOL not in self._example:
             raise InputError("growing=True needs a scenario that draws proxy_unlabeled.")
+
+    @property
+    def labels(self) -> int:
+        return arrivals.count(self._example)
 
     @cached_property
     def steps(self) -> int:
-        arrivals = self._example.get("y_labeled", next(iter(self._example.values()), ()))
-        return len(arrivals)
+        return self.labels // self.batch
+
+    @cached_property
+    def changed(self) -> Scenario | None:
+        """The wrapped scenario from ``change_at`` on."""
+        return None if self.after is None else self.scenario.vary(**self.after)
 
     @property
-    def truth(self) -> float:
+    def truth(self) -> Any:
+        """The truth before any change."""
         return self.scenario.truth
 
-    @property
-    def labels(self) -> float:
-        return self.steps
-
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
-        return self.scenario.draw_arrivals(rng, size)
+        before = drawn_apart(self.scenario.draw_arrivals, rng, size)
+        if self.changed is None or self.change_at is None:
+            return before
+        after = drawn_apart(self.changed.draw_arrivals, rng, size)
+        return arrivals.spliced(before, after, (self.change_at - 1) * self.batch, self.growing)
 
-    def sample(self, rng: np.random.Generator, size: int) -> Columns:
-        ours = type(self.scenario).draw_arrivals in (Designed.draw_arrivals, Custom.draw_arrivals)
-        if ours and type(self).draw is Stream.draw:
-            return self.draw(rng, size)
-        return super().sample(rng, size)
+    @property
+    def derived(self) -> Derived:
+        return arrivals.as_rows(self._example, self.steps)
 
     @property
     def constants(self) -> Mapping[str, Any]:
-        if not self.growing:
-            return self.scenario.constants
-        pool = len(self._example["proxy_unlabeled"])
-        sizes = -(-np.arange(1, self.steps + 1) * pool // self.steps)
-        return {**self.scenario.constants, "pool_sizes": sizes}
+        own: dict[str, Any] = {"batch": self.batch}
+        if self.growing:
+            pool, steps = len(self._example[arrivals.POOL]), np.arange(1, self.steps + 1)
+            own["pool_sizes"] = arrivals.arrived(pool, steps, self.steps)
+        not_drawn = {name: value for name, value in own.items() if name not in self._example}
+        return {**not_drawn, **self.scenario.constants}
 
     @property
     def baselines(self) -> Baselines | None:
@@ -79,25 +104,25 @@ class Stream(Scenario):
             return None
         quantile = self.scenario.constants.get("quantile")
         if quantile is None:
-            return baselines.SEQUENCES
-        return baselines.quantile_sequences(quantile, self._example["y_labeled"])
+            return baselines.sequences(self.batch)
+        return baselines.quantile_sequences(self.batch, quantile, self._example["y_labeled"])
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return self.scenario.parameters | {"start": self.start, "growing": self.growing}
+        return self.scenario.parameters | {name: getattr(self, name) for name in OWN_FIELDS}
 
     @property
     def shown(self) -> dict[str, Any]:
-        growing = {"growing": True} if self.growing else {}
-        return self.scenario.shown | {"start": self.start} | growing
-
-    @property
-    def family(self) -> str:
-        return f"Stream of {self.scenario.family}"
+        own = {name: getattr(self, name) for name in OWN_FIELDS} | {"growing": bool(self.growing)}
+        return self.scenario.shown | {k: v for k, v in own.items() if v != DEFAULTS.get(k)}
 
     @property
     def shown_last(self) -> dict[str, Any]:
         return self.scenario.shown_last
+
+    @property
+    def family(self) -> str:
+        return f"Stream of {self.scenario.family}"
 
     @property
     def written(self) -> frozenset[str]:
@@ -109,15 +134,33 @@ class Stream(Scenario):
 
     @property
     def share_drawn(self) -> float:
-        return self.scenario.share_drawn
+        return max(self.scenario.share_drawn, (self.changed or self.scenario).share_drawn)
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
         own = {name: value for name, value in changes.items() if name in OWN_FIELDS}
         wrapped = {name: value for name, value in changes.items() if name not in own}
         return replace(self, scenario=self.scenario.vary(**wrapped), **own)
 
+    def _read_change(self) -> None:
+        if self.change_at is None or not (isinstance(self.after, Mapping) and self.after):
+            raise InputError(
+                "A change needs both its step and a dict of new fields, as in "
+                'change_at=100, after={"true_mean": 0.8}.'
+            )
+        # Empirical's data are fields too, though they cannot be swept.
+        for name in self.after.keys() - {each.name for each in fields(self.scenario)}:
+            one_of(f"field of {self.scenario.family}", name, self.scenario.parameters)
+        changed = self.changed
+        assert changed is not None
+        if changed.constants.get("quantile") != self.scenario.constants.get("quantile"):
+            raise InputError("after= cannot change the quantile: it is what is being estimated.")
+        after = {
+            name: changed.parameters.get(name, self.after[name]) for name in sorted(self.after)
+        }
+        object.__setattr__(self, "after", after)
+        object.__setattr__(self, "change_at", whole("change_at", self.change_at, 1, MAX_STEPS))
+
     @cached_property
     def _example(self) -> dict[str, Any]:
-        """The arrays of one dataset, for their lengths and their range."""
-        columns = self.draw(np.random.default_rng(0), 1)
-        return {name: column[0] for name, column in columns.items() if np.ndim(column[0])}
+        """One dataset, for the lengths and the range of its arrays."""
+        return arrivals.first_dataset(self.draw(np.random.default_rng(0), 1))

@@ -105,10 +105,13 @@ def test_a_long_sweep_holds_no_datasets():
 
 
 def test_paths_are_judged_from_their_start_and_tabulated_by_step():
+    def splits(data):
+        return data["y_labeled"], data["proxy_labeled"], data["proxy_unlabeled"]
+
     stream = Stream(Gaussian(n_labeled=200, n_unlabeled=200), start=20)
     cell = evaluate(ge.ppi_sequence, stream, levels=0.6, replications=200, vectorized=True).iloc[0]
     lower, upper = np.swapaxes(
-        [ge.ppi_sequence(**dataset(stream, i)).interval(0.6) for i in range(200)], 0, 1
+        [ge.ppi_sequence(*splits(dataset(stream, i))).interval(0.6) for i in range(200)], 0, 1
     )
     missed = (lower > stream.truth) | (upper < stream.truth)
     so_far = np.maximum.accumulate(missed[:, 19:], axis=1).mean(axis=0)

@@ -63,6 +63,19 @@ def test_a_subclass_of_custom_is_streamed_through_its_own_draw():
     assert dataset(Stream(Ones(lambda rng: {"x": np.zeros(50)}, truth=0)), 0)["x"].sum() == 50
 
 
+def test_a_default_that_a_subclass_sets_is_used_or_refused():
+    class Ignored(Binary):
+        n_labeled = 30
+
+    @dataclass(frozen=True, slots=True)
+    class Used(Binary):
+        n_labeled: int = 30
+
+    assert len(dataset(Used(), 0)["y_labeled"]) == 30
+    with pytest.raises(InputError, match="Ignored sets n_labeled, but not as a field"):
+        Ignored()
+
+
 POOL = np.arange(1000.0)
 
 
@@ -109,11 +122,11 @@ def test_a_later_block_does_not_write_over_an_earlier_one():
 
 def test_a_t_interval_covers_when_the_draw_shuffles_in_place():
     scenario = Custom(shuffling, truth=499.5, pool=np.arange(1000.0))
-    table = evaluate(ge_mean, scenario, levels=0.9, replications=3000, vectorized=True)
+    table = evaluate(t_interval, scenario, levels=0.9, replications=3000, vectorized=True)
     assert table.coverage[0] == pytest.approx(0.9, abs=0.025)
 
 
-def ge_mean(x):
+def t_interval(x):
     return ge.Estimate(x.mean(-1), stats.sem(x, axis=-1), 19)
 
 
@@ -176,6 +189,7 @@ def test_a_check_allows_for_a_small_split_and_refuses_a_large_one():
 
 VALUES = """
 from functools import partial
+from types import SimpleNamespace
 from scipy import stats
 
 def s(rng, k=0): return {}
@@ -196,6 +210,7 @@ values += [lambda rng: rng in {"a", "b", "c"}, lambda a, b: a - b, lambda a, b: 
 for k in (1, 9):
     values += [partial(s, k=k), closure(k), nested(k), Plain(k), Plain(k).method, Slotted(k)]
     values += [lambda rng, k=k: k, stats.norm(k).rvs]
+    values += [SimpleNamespace(model=Plain(k)), stats.multivariate_normal([0, k])]
 """
 
 

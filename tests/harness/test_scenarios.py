@@ -276,6 +276,25 @@ def test_a_custom_truth_may_be_a_number_a_function_or_drawn():
     assert table.coverage.tolist() == pytest.approx([0.8] * 3, abs=0.09)
 
 
+@pytest.mark.parametrize(
+    ("truth", "ending"),
+    [
+        (None, "(k=1)"),
+        ("cat", "truth='cat')"),
+        ([1.0, -2.0], "truth=(1.0, -2.0))"),
+        (np.array([1.0, -2.0]), "truth=(1.0, -2.0))"),
+        ({"a": 1.0, "b": -2.0}, "truth={'a': 1.0, 'b': -2.0})"),
+        (pd.Series({"a": 1.0, "b": -2.0}), "truth={'a': 1.0, 'b': -2.0})"),
+    ],
+)
+def test_a_custom_truth_is_kept_as_it_was_given(truth, ending):
+    for stated in (truth, lambda k: truth):
+        scenario = Custom(lambda rng, k: {"x": k}, stated, k=2).vary(k=1)
+        assert scenario.truth is truth
+        assert str(scenario).endswith(ending)
+        assert dataset(scenario, 0) == {"x": 1}
+
+
 def test_a_parameter_named_like_a_result_gets_its_own_column():
     table = evaluate(
         lambda x: (x, x), Custom(lambda rng, bias: {"x": 2.0}, truth=0, bias=7), levels=0.9
@@ -320,7 +339,9 @@ def test_a_parameter_named_like_a_result_gets_its_own_column():
         (lambda: Empirical([1, 0], [1, 0], groups=[0, 0], quantile=0.5), "at most one of"),
         (lambda: Custom(lambda rng: {}, truth=0, n=3), "unexpected keyword argument 'n'"),
         (lambda: dataset(Custom(lambda rng: [1], truth=0), 0), "must return a dict"),
-        (lambda: dataset(Custom(lambda rng: {"x": 1}), 0), "needs one truth"),
+        (lambda: evaluate(lambda x: (0, 1), Custom(lambda rng: {"x": rng.random()})), "truth"),
+        (lambda: dataset(Custom(lambda rng: {"truth": 1}, truth=1), 0), "needs one truth"),
+        (lambda: Custom(lambda rng, p: {}, lambda mean: mean, p=1), "cannot call truth.*are: p"),
         (lambda: dataset(Binary, 0), r"an instance such as Binary\(\)"),
     ],
 )
