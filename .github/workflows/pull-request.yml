@@ -18,10 +18,15 @@ jobs:
           python-version: "3.12"
       - run: pip install ".[test]"
       - run: pytest -m coverage -n auto
+      - name: Show the report, drawing it first if the run was killed
+        if: always()
+        run: |
+          if grep -q "This run is unfinished" glide-report/report.md; then
+            python -m pytest_glide glide-report/results.json --report=glide-report || true
+          fi
+          cat glide-report/report.md >> "$GITHUB_STEP_SUMMARY"
       - if: always()
-        run: cat glide-report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: glide-report
           path: glide-report

@@ -1,100 +1,96 @@
-"""The controller's side: gathers results from test reports, and writes and shows them."""
+"""The controller's side: gathers results from test reports, and has them written and shown."""
 
-import json
-import threading
-import warnings
-from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from ..errors import InputError
-from .options import CONFIG, require_writable, shown
+from .junit import SuiteProperties
+from .ledger import Ledger
+from .options import CONFIG
+from .sender import our_tests
 
 if TYPE_CHECKING:
-    from ..reports.run import Run
-
-HELD_BACK = "results.new.json"
+    from .reporter import Reporter
 
 
 class Collector:
     def __init__(self, config: pytest.Config) -> None:
-        self._root, self._here = config.rootpath, config.invocation_params.dir
-        self._config = config.stash[CONFIG]
-        self._verbose = config.getoption("verbose", 0) > 0
-        self._selected: set[str] = set()
-        self._records: dict[str, list[Any]] = defaultdict(list)
-        self._finished: set[str] = set()
-        self._broken: set[str] = set()
+        self._pytest, self._config = config, config.stash[CONFIG]
+        self._ledger = Ledger()
+        self._announced: list[list[str]] = []
+        """What each xdist worker has selected."""
+        self._uncollected: set[str] = set()
+        self._began = self._worker_crashed = False
+        self._reporter: Reporter | None = None
+        """Made only once the run is known to be ours, so that others load nothing."""
         self._lines: list[str] = []
-        self._timer: threading.Timer | None = None
+
+    def pytest_sessionstart(self) -> None:
+        config = self._pytest
+        if config.getoption("xmlpath", None) and config.getini("junit_family") == "xunit2":
+            config.pluginmanager.register(SuiteProperties(config), "glide-junit")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, specs: Sequence[object]) -> None:
+        if self._pytest.getoption("dist") == "each":
+            self._ledger.copies = len(specs)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        # xdist sends only ids, and a first report might come too late to say which are ours.
+        channel = node.gateway.newchannel()
+        channel.setcallback(self._announced.append)
         node.workerinput["glide"] = self._config.for_workers
+        node.workerinput["glide_selection"] = channel
 
     def pytest_report_header(self, config: pytest.Config) -> list[str]:
         """A drawn seed is shown first too, in case the run never reaches its summary."""
         drawn = config.getoption("glide_seed") == "random"
         return [f"Using --glide-seed={self._config.settings.seed}"] if drawn else []
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._uncollected.add(report.nodeid or ".")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._expect(our_tests(session))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self) -> None:
+        while self._announced:
+            self._expect(self._announced.pop())
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        self._worker_crashed |= bool(error)
+
+    def pytest_runtest_logstart(self) -> None:
+        if not self._began:
+            self._began = True
+            self._ledger.owed |= self._uncollected
+            if self._reporter:
+                self._reporter.begin()
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        test, message = report.nodeid, json.loads(vars(report).pop("glide", "{}"))
-        if "selected" in message:
-            self._expect(message["selected"])
-        if report.when == "setup":
-            # A test that is run again starts afresh.
-            self._records.pop(test, None)
-            self._broken.discard(test)
-        if message.get("cells"):
-            self._records[test] += message["cells"]
-        crashed = report.when not in ("setup", "call", "teardown")
-        if message.get("cut_short") or crashed or (report.failed and test not in self._records):
-            self._broken.add(test)
-        if report.when == "teardown":
-            self._finished.add(test)
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_timeout_set_timer(self, settings: Any) -> None:
-        """pytest-timeout's thread method ends the process with no warning, so save beforehand."""
-        if settings.method == "thread" and self._selected:
-            self._timer = threading.Timer(settings.timeout / 2, self._save_early)
-            self._timer.start()
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_timeout_cancel_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer.join()
+        if self._ledger.hear(report):
+            self._report().record(report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Runs before xdist waits for its workers, which a second Ctrl-C would cut short."""
-        self.pytest_timeout_cancel_timer()
-        config = self._config
-        if config.replay or session.config.option.collectonly:
+        if not self._config.checking:
             return
-        run = self._run() if self._selected or self._records else None
-        problems = []
-        if config.compare and not (run and any(c.change not in ("", "new") for c in run.cells)):
-            problems.append(
-                f"ERROR: no cell of this run matches one in {config.compare}, so nothing was "
-                "compared. Select the same tests, or store a new run."
-            )
-        if run and (run.cells or run.missing_tests):
-            from ..reports.terminal import terminal_lines
-
-            self._lines = terminal_lines(run, self._verbose)
-            try:
-                # Under -W error, a library's deprecation must not cost the user their reports.
-                with warnings.catch_warnings(action="ignore"):
-                    self._lines += self._write(run, passed=not (session.exitstatus or problems))
-            except OSError as error:
-                problems.append(f"ERROR: the reports could not be written: {error}")
-        self._lines += problems
-        if problems and not session.exitstatus:
-            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        self._ledger.owed |= self._uncollected
+        quiet = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+        if not self._began and (self._worker_crashed or not quiet):
+            self._lines = self._report().never_began()
+        elif self._ledger.owed or self._config.compare:
+            self._lines, problems = self._report().finish(passed=not session.exitstatus)
+            self._lines += [f"ERROR: {problem}" for problem in problems]
+            if problems and not session.exitstatus:
+                session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._lines:
@@ -103,43 +99,16 @@ class Collector:
                 terminalreporter.write_line(line)
 
     def _expect(self, tests: list[str]) -> None:
-        if not self._selected and self._config.report:
+        first = not self._ledger.owed
+        self._ledger.owed.update(tests)
+        if tests and first:
             try:
-                require_writable(self._config.report)
+                self._report().claim()
             except InputError as error:
-                pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
-        self._selected.update(tests)
+                raise pytest.UsageError(f"{error} The option is --glide-report=DIR.") from None
 
-    def _run(self) -> "Run":
-        from ..reports.run import Run, cell_name, in_order, provenance
-        from ..reports.stored import decode_cells
+    def _report(self) -> "Reporter":
+        from .reporter import Reporter
 
-        config = self._config
-        cells = in_order(decode_cells(r for records in self._records.values() for r in records))
-        owed = self._selected | self._records.keys()
-        stored = map(cell_name, config.stored.tested if config.stored else [])
-        return Run(
-            cells,
-            provenance(config.profile, config.settings, self._root),
-            missing_tests=sorted(owed - (self._finished - self._broken)),
-            compared_with=config.compare.name if config.compare else "",
-            missing_cells=sorted(set(stored) - set(map(cell_name, cells))),
-        )
-
-    def _write(self, run: "Run", passed: bool, pictures: bool = True) -> list[str]:
-        from ..reports.folder import RESULTS, write_run
-
-        folder, compare = self._config.report, self._config.compare
-        if folder is None:
-            return []
-        replaces_baseline = compare and compare.resolve() == (folder / RESULTS).resolve()
-        keep = replaces_baseline and not (passed and not run.missing_cells)
-        write_run(run, folder, HELD_BACK if keep else RESULTS, pictures)
-        if not keep:
-            (folder / HELD_BACK).unlink(missing_ok=True)
-        kept = f"The stored {RESULTS} was kept. To accept this run, rename {HELD_BACK} to it."
-        return [f"Reports: {shown(folder, self._here)}", *([kept] if keep else [])]
-
-    def _save_early(self) -> None:
-        with suppress(OSError):
-            self._write(self._run(), passed=False, pictures=False)
+        self._reporter = self._reporter or Reporter(self._pytest, self._ledger)
+        return self._reporter

@@ -1,11 +1,13 @@
 """The shell commands that rerun a failure."""
 
 import shlex
+import sys
 from dataclasses import replace
 
 import pytest
 
 from ..cells import Cell
+from ..reports.run import encodable
 from .options import CONFIG, shown
 
 
@@ -18,5 +20,14 @@ def with_commands(cell: Cell, item: pytest.Item) -> Cell:
     # Comparing again also keeps the rerun from replacing the stored results.
     compare = [f"--glide-compare={shown(config.compare, here)}"] if config.compare else []
     which = f"{cell.study}:{cell.first_bad}" if cell.study else cell.first_bad
-    replay = shlex.join([*words, f"--glide-replay={which}"]) if cell.first_bad >= 0 else ""
-    return replace(cell, reproduce=shlex.join([*words, *compare]), replay=replay)
+    replay = command([*words, f"--glide-replay={which}"]) if cell.first_bad >= 0 else ""
+    # xdist cannot send a failure's message unless it can encode it.
+    return encodable(replace(cell, reproduce=command([*words, *compare]), replay=replay))
+
+
+def command(words: list[str]) -> str:
+    if sys.platform == "win32":
+        import mslex
+
+        return mslex.join(words)
+    return shlex.join(words)

@@ -4,9 +4,9 @@ import json
 import os
 import re
 import secrets
-import tempfile
+from argparse import Namespace
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -27,11 +27,19 @@ OPTIONS = {
     "replay": ("[STUDY:]N", "", "run replication N alone, so that --pdb stops in the estimator"),
 }
 
+ONLY_LOOKING = (
+    *("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test"),
+    *("cacheshow", "markers", "help", "version"),
+)
+"""pytest's options under which no test is run."""
+
 
 @dataclass(frozen=True)
 class Config:
     profile: str
     settings: Settings
+    checking: bool
+    """False for a replay, and where no test is run."""
     report: Path | None
     compare: Path | None
     stored: "Run | None"
@@ -69,31 +77,34 @@ def read_config(config: pytest.Config) -> Config:
         raise pytest.UsageError(str(error)) from None
 
 
-def require_writable(folder: Path) -> None:
-    """Try the nearest folder that exists, so that nothing is created."""
-    nearest = next(path for path in [folder, *folder.parents] if os.path.lexists(path))
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write reports to {folder}: {error.strerror}. Choose another --glide-report."
-        ) from None
+def paths(config: pytest.Config, options: Namespace) -> tuple[Path | None, Path | None]:
+    """The report folder and the run to compare with."""
+
+    def path(name: str) -> Path | None:
+        from_ini = getattr(options, f"glide_{name}") is None
+        base = config.rootpath if from_ini else config.invocation_params.dir
+        value = _value(config, options, name)
+        return base / os.path.expanduser(value) if value else None
+
+    return (path("report"), path("compare")) if _checking(config, options) else (None, None)
 
 
 def shown(path: Path, here: Path) -> Path:
     return path.relative_to(here) if path.is_relative_to(here) else path
 
 
+def _value(config: pytest.Config, options: Namespace, name: str) -> str:
+    given = getattr(options, f"glide_{name}")
+    return str(config.getini(f"glide_{name}") if given is None else given).strip()
+
+
+def _checking(config: pytest.Config, options: Namespace) -> bool:
+    looking = any(getattr(options, name, None) for name in ONLY_LOOKING)
+    return not (looking or _value(config, options, "replay"))
+
+
 def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Config:
-    def value(name: str) -> str:
-        given = config.getoption(f"glide_{name}")
-        return str(config.getini(f"glide_{name}") if given is None else given).strip()
-
-    def path(name: str) -> Path | None:
-        from_ini = config.getoption(f"glide_{name}") is None
-        base = config.rootpath if from_ini else config.invocation_params.dir
-        return base / Path(value(name)).expanduser() if value(name) else None
-
+    value = partial(_value, config, config.option)
     one_of("--glide-profile", value("profile"), PROFILES)
     seed = from_controller["seed"] if from_controller else value("seed")
     if not re.fullmatch("random|[0-9]{1,38}", seed):
@@ -104,20 +115,20 @@ def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Conf
             f"--glide-replay must be a replication's number, not {value('replay')!r}. "
             "A failure prints the command to use."
         )
-    report, compare = (None, None) if replay else (path("report"), path("compare"))
+    report, compare = paths(config, config.option)
     stored, stored_cells = None, from_controller["stored_cells"] if from_controller else ""
-    if not from_controller:
-        if report and value("report") != OPTIONS["report"][1]:
-            require_writable(report)
-        if compare:
-            from ..reports.stored import encode_cells, read_run
+    if compare and not from_controller:
+        from ..reports.stored import encode_cells, read_run
 
-            stored = read_run(compare)
-            stored_cells = json.dumps(encode_cells(stored.tested))
+        stored = read_run(compare)
+        if stored.stopped and not stored.cells:
+            raise InputError(f"{compare} has no results to compare with. {stored.stopped}")
+        stored_cells = json.dumps(encode_cells(stored.tested))
     number = secrets.randbelow(2**32) if seed == "random" else int(seed)
     return Config(
         profile=value("profile"),
         settings=replace(PROFILES[value("profile")], seed=number),
+        checking=_checking(config, config.option),
         report=report,
         compare=compare,
         stored=stored,

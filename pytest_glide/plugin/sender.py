@@ -31,16 +31,20 @@ ASKED_FOR_ALL = pytest.StashKey[dict[str, set[str]]]()
 """For each test that checks every estimator, those that were registered when it was collected."""
 
 
-class Sender:
-    def __init__(self) -> None:
-        self._selected: list[str] = []
+def our_tests(session: pytest.Session) -> list[str]:
+    return [
+        item.nodeid
+        for item in session.items
+        if FIXTURES & set(getattr(item, "fixturenames", ())) or item.get_closest_marker("coverage")
+    ]
 
+
+class Sender:
+    @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._selected = [
-            item.nodeid
-            for item in session.items
-            if FIXTURES & set(getattr(item, "fixturenames", ()))
-        ]
+        """An xdist worker says which tests owe results, before xdist says that it is ready."""
+        if channel := getattr(session.config, "workerinput", {}).get("glide_selection"):
+            channel.send(our_tests(session))
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         function = item.nodeid.removesuffix(item.name) + item.name.partition("[")[0]
@@ -59,9 +63,6 @@ class Sender:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         message: dict[str, Any] = {}
-        if self._selected:
-            # The controller sees only test ids, and must know which of them owe it results.
-            message["selected"], self._selected = self._selected, []
         if (outbox := item.stash.get(OUTBOX, None)) is not None:
             from ..reports.stored import encode_cells
 

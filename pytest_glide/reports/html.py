@@ -1,12 +1,13 @@
 """``report.html``: one file that opens offline."""
 
 from collections import defaultdict
+from importlib import import_module
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..cells import explain
-from . import plots, summary
+from . import summary
 from .run import Run
 from .sweeps import Sweep, sweeps
 
@@ -14,7 +15,7 @@ MOST_DRAWN = 40
 """Sweeps and failures beyond this many get no pictures, so that drawing stays a small cost."""
 
 
-def html(run: Run, pictures: bool) -> str:
+def html(run: Run, pictures: bool, fault: str = "") -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -29,7 +30,8 @@ def html(run: Run, pictures: bool) -> str:
         grids=_grids(found),
         drawn=MOST_DRAWN if pictures else 0,
         summary=summary,
-        plots=plots,
+        plots=import_module(".plots", __package__) if pictures else None,
+        fault=fault,
         explain=explain,
     )
 

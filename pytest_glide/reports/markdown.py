@@ -18,7 +18,7 @@ MOST_CHARACTERS = 900_000
 def markdown(run: Run) -> str:
     blocks, length = [], 0
     for block in _blocks(run):
-        if (length := length + len(block.encode()) + 2) > MOST_CHARACTERS:
+        if (length := length + len(block.encode(errors="backslashreplace")) + 2) > MOST_CHARACTERS:
             blocks.append("The rest is in `report.html` and `results.csv`.")
             break
         blocks.append(block)
@@ -27,7 +27,7 @@ def markdown(run: Run) -> str:
 
 def _blocks(run: Run) -> Iterator[str]:
     yield "# Coverage report"
-    yield f"**{summary.headline(run)}** {_text(summary.settings_line(run))}"
+    yield f"**{_text(summary.headline(run))}** {_text(summary.settings_line(run))}"
     yield from map(_text, summary.comparison_lines(run))
     if failures := summary.failures(run):
         yield "## Failures"
@@ -40,7 +40,8 @@ def _blocks(run: Run) -> Iterator[str]:
         yield f"## {heading}"
         yield "\n".join(f"- {_text(item)}" for item in items[:MOST_LISTED])
         yield from _more(len(items))
-    found = sweeps(run.cells)
+    if not (found := sweeps(run.cells)):
+        return
     yield "## Overview"
     yield _table([summary.sweep_row(sweep) for sweep in found], summary.SWEEP_HEADERS)
     yield "## Studies"

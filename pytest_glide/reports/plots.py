@@ -204,7 +204,8 @@ def _by_step(axes: Axes, entry: Entry, name: str) -> Axes:
         if cell.steps:
             values = np.array([step[name] for step in cell.steps])
             steps = [step["step"] for step in cell.steps]
-            axes.plot(steps, np.where(np.isfinite(values), values, np.nan), **style, markevery=0.15)
+            finite = np.where(np.isfinite(values), values, np.nan)
+            axes.plot(steps, finite, **style, markevery=1 + len(steps) // 7)
     if name == "miscoverage":
         alpha = 1 - entry.cell.level
         axes.axhline(alpha, **GUIDE)

@@ -34,6 +34,20 @@ class Run:
     compared_with: str = ""
     missing_cells: list[str] = field(default_factory=list)
     """Cells of the stored run that this one lacks."""
+    failed_tests: list[str] = field(default_factory=list)
+    """Tests that failed although their checks passed."""
+    stopped: str = ""
+    """Why the run did not reach its end, if it was killed or never began."""
+
+    @property
+    def complete(self) -> bool:
+        return not (self.missing_tests or self.stopped)
+
+    @property
+    def ok(self) -> bool:
+        """A run that checked nothing has shown nothing."""
+        passed = bool(self.cells) and all(cell.ok for cell in self.cells)
+        return passed and self.complete and not self.failed_tests
 
     @property
     def tested(self) -> list[Cell]:
@@ -45,7 +59,7 @@ def provenance(profile: str, settings: Settings, project: Path | None = None) ->
     if project is not None:
         with suppress(OSError):
             git = ["git", "rev-parse", "--verify", "HEAD"]
-            commit = subprocess.run(git, cwd=project, capture_output=True, text=True).stdout.strip()
+            commit = subprocess.run(git, cwd=project, capture_output=True).stdout.decode().strip()
     recorded = {"profile": profile, "levels": list(settings.levels), **asdict(settings.rule)}
     return Provenance(settings.seed, recorded, _versions(), commit)
 
@@ -64,7 +78,17 @@ def in_order(cells: Iterable[Cell]) -> list[Cell]:
         parts = re.split(r"(\d+(?:\.\d+)?)", test)
         return [float(part) if i % 2 else part for i, part in enumerate(parts)], test
 
-    return sorted(cells, key=lambda cell: key(cell.test))
+    return sorted(cells, key=lambda cell: (key(cell.test), cell.study))
+
+
+def encodable(cell: Cell) -> Cell:
+    """Spell out lone surrogates, which Python makes of undecodable bytes and UTF-8 refuses."""
+    texts: dict[str, Any] = {
+        name: value.encode(errors="backslashreplace").decode()
+        for name, value in vars(cell).items()
+        if isinstance(value, str) and not value.isascii()
+    }
+    return replace(cell, **texts) if texts else cell
 
 
 def cell_name(cell: Cell) -> str:
@@ -73,8 +97,9 @@ def cell_name(cell: Cell) -> str:
 
 def merged(runs: Sequence[Run]) -> Run:
     """Join the shards of one run. A test that is in several must agree with itself."""
-    first = runs[0]
-    for run in runs:
+    # A shard that never began may not have got as far as reading its settings.
+    first, *others = [run for run in runs if run.cells] or runs[:1]
+    for run in others:
         for name in ("seed", "settings", "commit"):
             ours, theirs = getattr(first.provenance, name), getattr(run.provenance, name)
             if ours != theirs:
@@ -85,22 +110,27 @@ def merged(runs: Sequence[Run]) -> Run:
     tests: dict[str, list[Cell]] = {}
     finished: set[str] = set()
     for run in runs:
-        for test, group in groupby(run.cells, lambda cell: cell.test):
+        missing = set(run.missing_tests)
+        for test, group in groupby(in_order(run.cells), lambda cell: cell.test):
             cells = list(group)
             if test not in finished:
                 tests[test] = cells
-            elif test not in run.missing_tests and _outcome(cells) != _outcome(tests[test]):
+            elif test not in missing and _outcome(cells) != _outcome(tests[test]):
                 raise InputError(f"The runs clash: they have different results for {test}.")
-            if test not in run.missing_tests:
+            if test not in missing:
                 finished.add(test)
     cells = in_order(cell for group in tests.values() for cell in group)
     present = set(map(cell_name, cells))
+    # A killed run is made good by others that finish the tests that it names as missing.
+    unmended = [run for run in runs if not run.missing_tests or set(run.missing_tests) - finished]
     return replace(
         first,
         cells=cells,
         missing_tests=sorted({test for run in runs for test in run.missing_tests} - finished),
         compared_with=next((run.compared_with for run in runs if run.compared_with), ""),
         missing_cells=sorted({name for run in runs for name in run.missing_cells} - present),
+        failed_tests=sorted({test for run in runs for test in run.failed_tests}),
+        stopped=next((run.stopped for run in unmended if run.stopped), ""),
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from math import isfinite, nan
@@ -12,7 +13,9 @@ from ..cells import Cell
 from ..errors import InputError
 from .run import Provenance, Run
 
-FORMAT = 1
+FORMAT = 2
+END = "]}"
+"""What follows the last cell."""
 
 
 def encode_cells(cells: Iterable[Cell]) -> list[Any]:
@@ -26,25 +29,26 @@ def decode_cells(records: Iterable[dict[str, Any]]) -> list[Cell]:
     ]
 
 
-def to_json(run: Run) -> str:
-    document = {
+def header(run: Run) -> dict[str, Any]:
+    """All of the document but its cells."""
+    return {
         "format": FORMAT,
         **asdict(run.provenance),
-        "complete": not run.missing_tests,
-        "missing_tests": run.missing_tests,
-        "compared_with": run.compared_with,
-        "missing_cells": run.missing_cells,
-        "cells": encode_cells(run.cells),
+        "complete": run.complete,
+        **{name: getattr(run, name) for name in _run_readers()},
     }
-    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def to_json(run: Run) -> str:
+    return json.dumps(header(run) | {"cells": encode_cells(run.cells)}, allow_nan=False) + "\n"
 
 
 def read_run(path: Path) -> Run:
     remedy = "Give a results.json that pytest-glide wrote."
     try:
-        document = json.loads(path.read_bytes())
+        document = _parsed(path.read_bytes())
         if (number := document["format"]) <= FORMAT:
-            return _run(document)
+            return from_document(document)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from None
     except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -55,17 +59,34 @@ def read_run(path: Path) -> Run:
     )
 
 
-def _run(document: dict[str, Any]) -> Run:
-    def read(kind: type, name: str) -> Any:
-        return _reader(get_type_hints(kind)[name])(document[name])
-
+def from_document(document: dict[str, Any]) -> Run:
+    document = _upgraded(document)
     cells = decode_cells(document["cells"])
     for cell in cells:
         if not 0 <= cell.errors <= cell.misses <= cell.replications:
             raise ValueError(f"the counts of {cell} are impossible")
-    origin = Provenance(*(read(Provenance, name) for name in get_type_hints(Provenance)))
-    rest = (read(Run, name) for name in ("missing_tests", "compared_with", "missing_cells"))
-    return Run(cells, origin, *rest)
+    origin = [_reader(kind)(document[name]) for name, kind in get_type_hints(Provenance).items()]
+    rest = {name: read(document[name]) for name, read in _run_readers().items()}
+    return Run(cells, Provenance(*origin), **rest)
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """Each step brings a document from one format to the next."""
+    if document["format"] == 1:
+        document = document | {"format": 2, "failed_tests": [], "stopped": ""}
+    return document
+
+
+def _parsed(text: bytes) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        # A full disk, or a kill in the midst of a write, cuts an unfinished run's last line short.
+        with suppress(ValueError, KeyError):
+            document = json.loads(text.rpartition(b"\n")[0] + END.encode())
+            if document["stopped"]:
+                return document
+        raise
 
 
 def _encoded(value: Any) -> Any:
@@ -74,6 +95,12 @@ def _encoded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _encoded(item) for key, item in value.items()}
     return [_encoded(item) for item in value] if isinstance(value, list) else value
+
+
+@cache
+def _run_readers() -> dict[str, Callable[[Any], Any]]:
+    kinds = get_type_hints(Run)
+    return {name: _reader(kinds[name]) for name in kinds if name not in ("cells", "provenance")}
 
 
 @cache

@@ -41,12 +41,18 @@ def headline(run: Run) -> str:
     bad = sum(not cell.ok for cell in tested)
     cells = f"{len(tested):,} cell{'' if len(tested) == 1 else 's'}"
     text = f"{bad:,} of {cells} failed" if bad else f"{cells}, all as expected"
-    if run.missing_tests:
-        count = len(run.missing_tests)
-        done = text if bad else f"{cells} finished"
-        tests = "1 test has" if count == 1 else f"{count:,} tests have"
-        return f"INCOMPLETE: {done}, and {tests} no full result."
-    return f"{text}."
+    if count := len(run.failed_tests):
+        tests = "1 test" if count == 1 else f"{count:,} tests"
+        text = f"{text}, and {tests}" if bad else f"{cells} passed, but {tests}"
+        text += " failed for another reason"
+    if run.complete:
+        return f"{text}." if run.cells else "No check was made."
+    if run.stopped and not run.cells:
+        return f"INCOMPLETE: {run.stopped}"
+    done = text if bad or run.failed_tests else f"{cells} finished"
+    if count := len(run.missing_tests):
+        done += f", and {'1 test has' if count == 1 else f'{count:,} tests have'} no full result"
+    return f"INCOMPLETE: {done}. {run.stopped}".strip()
 
 
 def settings_line(run: Run) -> str:
@@ -78,6 +84,7 @@ def listed(run: Run) -> dict[str, list[str]]:
     """The lists that a reader should not miss, by heading."""
     tested = run.tested
     lists = {
+        "Tests that failed for another reason": run.failed_tests,
         "Tests with no full result": run.missing_tests,
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],

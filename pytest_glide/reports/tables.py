@@ -1,12 +1,18 @@
 """Results as DataFrames and CSV."""
 
+import json
+from collections import Counter
 from dataclasses import fields, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..cells import Cell
 from ..errors import InputError
-from .run import Run
+from ..settings import PROFILES
+from .run import Run, encodable, in_order, provenance
+from .stored import from_document, header
 
 LEADING = [
     *("test", "estimator", "scenario", "correlation", "level", "replications"),
@@ -24,25 +30,51 @@ STEP_KEYS = ["test", "estimator", "role", "scenario", "correlation", "level"]
 
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
-    frame = pd.DataFrame([_parameter_columns(cell) | vars(cell) for cell in run.cells])
+    rows = [_parameter_columns(cell) | vars(encodable(cell)) for cell in run.cells]
+    # Parquet has no type for a mapping with no keys.
+    frame = pd.DataFrame([{name: None if v == {} else v for name, v in r.items()} for r in rows])
     frame = frame.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])
-    frame.attrs["run"] = replace(run, cells=[])
+    # As text, it can be stored in any format, and is compared and copied at no cost.
+    frame.attrs["run"] = json.dumps(header(run))
     return frame
 
 
 def as_run(frame: pd.DataFrame) -> Run:
-    if "run" not in frame.attrs or not set(COLUMNS) <= set(frame):
+    if not set(COLUMNS) <= set(frame):
         raise InputError(
             "Give rows of a table from evaluate or load_results, with all its columns."
         )
-    run: Run = frame.attrs["run"]
     rows = frame[COLUMNS].to_dict("split")["data"]
-    return replace(run, cells=[Cell(**dict(zip(COLUMNS, row, strict=True))) for row in rows])
+    records = (_plain(dict(zip(COLUMNS, row, strict=True))) for row in rows)
+    cells = _renumbered([Cell(**{"parameters": {}} | record) for record in records])
+    if "run" in frame.attrs:
+        run = from_document(json.loads(frame.attrs["run"]) | {"cells": []})
+        return replace(run, cells=in_order(cells))
+    # pandas forgets the run when it joins tables of unlike ones. Only evaluate's rows say it all.
+    if any(cell.test for cell in cells) or len({cell.seed for cell in cells}) != 1:
+        raise InputError(
+            "These rows are not of one run. Give load_results all the files at once, or give "
+            "every evaluate the same seed."
+        )
+    levels = tuple(sorted({cell.level for cell in cells}))
+    settings = replace(PROFILES["ci"], levels=levels, seed=cells[0].seed)
+    return Run(in_order(cells), provenance("ci", settings))
 
 
 def results_csv(run: Run) -> str:
+    """A test that is missing, or that failed with no cell to show for it, gets a row too."""
     columns = [name for name in COLUMNS if name not in ONLY_IN_JSON]
-    return _csv(pd.DataFrame([vars(cell) for cell in run.cells], columns=columns))
+    text = _csv(pd.DataFrame([vars(cell) for cell in run.cells], columns=columns))
+    troubles = [(test, "failed for another reason") for test in run.failed_tests]
+    troubles += [(test, "unfinished") for test in run.missing_tests]
+    troubles += [("", "unfinished")] if run.stopped and not run.missing_tests else []
+    if troubles:
+        rows = [
+            dict.fromkeys(columns, "") | {"test": test, "ok": False, "diagnosis": what}
+            for test, what in troubles
+        ]
+        text += _csv(pd.DataFrame(rows).assign(verdict="error")).partition("\n")[2]
+    return text
 
 
 def steps_csv(run: Run) -> str:
@@ -53,6 +85,28 @@ def steps_csv(run: Run) -> str:
         for step in cell.steps
     ]
     return _csv(pd.DataFrame(rows)) if rows else ""
+
+
+def _plain(value: Any) -> Any:
+    """Parquet brings lists back as arrays, and gives every mapping the keys of all the others."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items() if item is not None}
+    return [_plain(item) for item in value] if isinstance(value, list | np.ndarray) else value
+
+
+def _renumbered(cells: list[Cell]) -> list[Cell]:
+    """Every table of ``evaluate`` counts its studies from 0, so joined ones would be confused."""
+    seen: Counter[object] = Counter()
+    numbers: dict[object, int] = {}
+    result = []
+    for cell in cells:
+        if not cell.test:
+            place = cell.study, cell.scenario, cell.level, cell.role == "tested" or cell.estimator
+            seen[place] += 1
+            study = numbers.setdefault((cell.study, cell.scenario, seen[place]), len(numbers))
+            cell = replace(cell, study=study)
+        result.append(cell)
+    return result
 
 
 def _parameter_columns(cell: Cell) -> dict[str, object]:

@@ -52,6 +52,34 @@ def test_a_valid_but_worse_method_fails_and_the_baseline_is_kept(stored, spread,
     }
 
 
+def test_a_regression_inside_an_xfail_keeps_the_baseline(stored, spread):
+    before = stored.read_bytes()
+    spread.write(conftest=mine(1.1))
+    spread.pytester.makepyfile(
+        test_it=(spread.path / "test_it.py").read_text() + "\npytestmark = pytest.mark.xfail"
+    )
+    result = spread.run(COMPARE, report="out")
+    result.assert_outcomes(xfailed=2)
+    result.stdout.fnmatch_lines(["*was kept*"])
+    assert stored.read_bytes() == before
+
+
+def test_a_held_back_run_that_is_compared_with_is_kept(project, stored):
+    held_back = stored.rename(stored.with_name("results.new.json"))
+    before = held_back.read_bytes()
+    assert project.run("--glide-compare=out/results.new.json", report="out").ret == 0
+    assert held_back.read_bytes() == before
+
+
+def test_a_path_after_a_space_that_moves_the_rootdir(project, stored, tmp_path):
+    (project.path / "tox.ini").unlink()
+    elsewhere = stored.rename(tmp_path / "stored.json")
+    result = project.run("test_it.py", "--glide-compare", elsewhere)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stdout.fnmatch_lines(["ERROR: no cell*Write --glide-compare=PATH, with =*"])
+    assert project.run("test_it.py", f"--glide-compare={elsewhere}").ret == 0
+
+
 def test_an_unchanged_method_passes_under_another_seed_and_replaces_the_file(project, stored):
     result = project.run(COMPARE, "--glide-seed=1", report="out")
     result.assert_outcomes(passed=2)
@@ -96,8 +124,8 @@ def test_matching_nothing_is_an_error(stored, spread, tests):
         (lambda text: text.replace('"pass"', '"fine"'), "*is damaged: 'fine' is out of place*"),
         (lambda text: text.replace('"misses": ', '"misses": 99999'), "*is damaged*impossible*"),
         (
-            lambda text: text.replace('"format": 1', '"format": 2'),
-            "*format 2*Upgrade pytest-glide*",
+            lambda text: text.replace('"format": 1', '"format": 99'),
+            "*format 99*Upgrade pytest-glide*",
         ),
         (None, "*Cannot read*"),
     ],
@@ -115,7 +143,8 @@ def test_an_unusable_file_is_refused(project, spoil, message):
 def test_format_1_opens_whole_even_as_windows_saves_it(tmp_path, encoding):
     document = json.loads(FORMAT_1.read_text())
     (tmp_path / "copy.json").write_text(json.dumps(document, indent=1), encoding, newline="\r\n")
-    assert json.loads(to_json(read_run(tmp_path / "copy.json"))) == document
+    added = {"format": 2, "failed_tests": [], "stopped": ""}
+    assert json.loads(to_json(read_run(tmp_path / "copy.json"))) == document | added
     table = load_results(tmp_path / "copy.json")
     assert {"pass", "fail", "error"} <= set(table.verdict)
     assert np.isinf(table.width_mean).any()

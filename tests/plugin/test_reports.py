@@ -31,6 +31,7 @@ def test_reports_are_written_by_default_with_both_baselines(spread):
     spread.pytester.runpytest(*spread.workers, "--junitxml=junit.xml").assert_outcomes(passed=2)
     folder = spread.path / "glide-report"
     assert {path.name for path in folder.iterdir()} == {
+        ".glide.lock",
         "results.csv",
         "results.json",
         "report.md",
@@ -50,11 +51,22 @@ def test_reports_are_written_by_default_with_both_baselines(spread):
     assert {"format", "seed", "settings", "versions", "commit"} <= spread.results(
         "glide-report"
     ).keys()
-    found = ElementTree.parse(spread.path / "junit.xml").findall(
-        ".//property[@name='glide.0.0.9.coverage']"
-    )
+    junit = ElementTree.parse(spread.path / "junit.xml")
+    assert not junit.findall(".//testcase/properties")
+    found = [
+        junit.find(f".//testsuite/properties/property[@name='{test}::glide.0.0.9.coverage']")
+        for test in table.test.unique()
+    ]
     ours = table.query("role == 'tested' and level == 0.9").coverage
     assert sorted(float(item.get("value")) for item in found) == pytest.approx(sorted(ours))
+
+
+def test_the_older_junit_schema_has_the_figures_on_each_test(spread):
+    spread.write()
+    spread.run("--junitxml=junit.xml", "-o", "junit_family=xunit1")
+    path = ".//testcase/properties/property[@name='glide.0.0.9.verdict']"
+    found = ElementTree.parse(spread.path / "junit.xml").findall(path)
+    assert [item.get("value") for item in found] == ["pass", "pass"]
 
 
 def test_users_text_stays_text_and_reports_can_be_redrawn(project):

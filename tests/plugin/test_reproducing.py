@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from pytest_glide import Binary, dataset
+from pytest_glide.plugin.commands import command
 
 MIXED = """
 register(ge.ppi_plus_plus, vectorized=True)
@@ -45,6 +46,28 @@ def test_results_do_not_depend_on_workers_order_selection_or_hash_seed(project, 
     picked = project.csv("picked").splitlines()
     assert len(picked) == 7
     assert set(picked) <= set(project.csv("serial").splitlines())
+
+
+@pytest.mark.parametrize("mode", ["each", "loadgroup"])
+def test_other_ways_to_spread_tests_give_the_serial_result(project, mode):
+    project.write("""
+        @pytest.mark.xdist_group("slow")
+        @pytest.mark.parametrize("n", [300, 400])
+        def test_it(n, coverage_check):
+            coverage_check("ppi_plus_plus", Binary(n_labeled=n))
+    """)
+    project.run(report="serial")
+    assert project.run("-n", "2", f"--dist={mode}", report="spread").ret == 0
+    assert project.csv("spread") == project.csv("serial")
+
+
+def test_a_test_that_every_worker_runs_is_as_bad_as_its_worst_run(project):
+    project.write("""
+        def test_it(coverage_check, worker_id):
+            coverage_check(scaled(0.5 if worker_id == "gw1" else 1), Binary(), vectorized=True)
+    """)
+    project.run("-n", "2", "--dist=each", report="out").assert_outcomes(passed=1, failed=1)
+    assert [cell["verdict"] for cell in project.tested()] == ["fail", "fail"]
 
 
 def test_workers_share_one_random_seed_which_is_printed(project):
@@ -128,6 +151,16 @@ def test_the_printed_commands_give_the_same_miss(project, monkeypatch):
     )
     replayed.assert_outcomes(failed=1)
     replayed.stdout.fnmatch_lines(["*which misses the truth, 0.55.", "*(0.7, 1500)*"])
+
+
+def test_commands_are_quoted_for_cmd_on_windows(monkeypatch):
+    mslex = pytest.importorskip("mslex")
+    words = ["pytest", "tests\\test_it.py::test[it's a|b]", "test[a&b-100%]", "--glide-seed=0"]
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        line = command(words)
+    assert line.startswith(f'pytest "{words[1]}" ')
+    assert mslex.split(line) == words
 
 
 @pytest.mark.parametrize("vectorized", [False, True])

@@ -52,7 +52,6 @@ def pytest_runtest_logfinish(nodeid):
         ("return None", ["-x"], [3]),
         ("time.sleep(60)", ["--timeout=3"], [2]),
         ("time.sleep(60)", ["--timeout=3", "-n", "2"], [2]),
-        ("time.sleep(60)", ["--timeout=8", "--timeout-method=thread"], [2, 3]),
     ],
     ids=[
         "killed worker",
@@ -61,7 +60,6 @@ def pytest_runtest_logfinish(nodeid):
         "-x",
         "timeout",
         "timeout xdist",
-        "timeout thread",
     ],
 )
 def test_what_finished_is_reported(project, doom, arguments, missing):
@@ -75,6 +73,14 @@ def test_what_finished_is_reported(project, doom, arguments, missing):
         text = (project.path / "out" / name).read_text(encoding="utf-8")
         assert "INCOMPLETE" in text
         assert f"test_{missing[0]}" in text
+
+
+def test_a_timeout_that_ends_the_process(project):
+    project.write(THREE_TESTS.format("time.sleep(60)"), MARK_PROGRESS)
+    project.run("--timeout=5", "--timeout-method=thread", report="out", process=True)
+    assert project.results()["missing_tests"] == ["test_it.py::test_2", "test_it.py::test_3"]
+    assert project.tested()[0]["test"] == "test_it.py::test_1"
+    assert "INCOMPLETE" in (project.path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_stopping_at_the_first_failure_on_workers(project):
