@@ -116,6 +116,11 @@ def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Conf
             "A failure prints the command to use."
         )
     report, compare = paths(config, config.option)
+    chosen = report and not from_controller and value("report") != OPTIONS["report"][1]
+    if report and chosen and any(map(os.path.isfile, [report, *report.parents])):
+        raise InputError(
+            f"Cannot write reports to {report}: a file is in the way. Choose another folder."
+        )
     stored, stored_cells = None, from_controller["stored_cells"] if from_controller else ""
     if compare and not from_controller:
         from ..reports.stored import encode_cells, read_run
