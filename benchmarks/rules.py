@@ -14,6 +14,7 @@ from tabulate import tabulate
 import glide_estimators as reference
 from pytest_glide import Binary, Cell, Estimator
 from pytest_glide.progress import Progress
+from pytest_glide.questions import Coverage
 from pytest_glide.settings import PROFILES, Settings
 from pytest_glide.study import Study
 
@@ -32,7 +33,9 @@ def check(shrinkage: float, scenario: Binary, settings: Settings, seed: int) -> 
         return replace(result, standard_error=(1 - shrinkage) * result.standard_error)
 
     estimator = Estimator(shrunk, "shrunk", vectorized=True)
-    return Study(estimator, scenario, replace(settings, seed=seed)).run(Progress(None))[0]
+    return Study(estimator, scenario, replace(settings, seed=seed), Coverage()).run(Progress(None))[
+        0
+    ]
 
 
 def main() -> None:

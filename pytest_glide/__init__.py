@@ -14,18 +14,26 @@ _LAZY = {
     "Active": "scenarios.binary",
     "Baselines": "scenarios.base",
     "Binary": "scenarios.binary",
+    "Cause": "claims.base",
     "Cell": "cells",
     "CheckResult": "plugin.checks",
+    "Claim": "claims.base",
     "Clustered": "scenarios.binary",
     "CoverageCheck": "plugin.checks",
     "Custom": "scenarios.custom",
     "Empirical": "scenarios.empirical",
     "EssAtLeast": "plugin.checks",
+    "Figures": "measures.figures",
     "Gaussian": "scenarios.gaussian",
     "MultiProxy": "scenarios.binary",
+    "PowerAtLeast": "plugin.checks",
     "Scenario": "scenarios.base",
+    "Scores": "measures.tally",
+    "SizeCheck": "plugin.checks",
     "Stratified": "scenarios.binary",
     "Stream": "scenarios.stream",
+    "Terms": "claims.base",
+    "Unreadable": "claims.base",
     "dataset": "notebook",
     "evaluate": "notebook",
     "load_results": "reports.folder",
@@ -34,8 +42,11 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from .cells import Cell
+    from .claims.base import Cause, Claim, Terms, Unreadable
+    from .measures.figures import Figures
+    from .measures.tally import Scores
     from .notebook import dataset, evaluate
-    from .plugin.checks import CheckResult, CoverageCheck, EssAtLeast
+    from .plugin.checks import CheckResult, CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
     from .reports.folder import load_results, write_reports
     from .scenarios.base import Baselines, Scenario
     from .scenarios.binary import Active, Binary, Clustered, MultiProxy, Stratified
@@ -58,20 +69,28 @@ __all__ = [
     "Active",
     "Baselines",
     "Binary",
+    "Cause",
     "Cell",
     "CheckResult",
+    "Claim",
     "Clustered",
     "CoverageCheck",
     "Custom",
     "Empirical",
     "EssAtLeast",
     "Estimator",
+    "Figures",
     "Gaussian",
     "InputError",
     "MultiProxy",
+    "PowerAtLeast",
     "Scenario",
+    "Scores",
+    "SizeCheck",
     "Stratified",
     "Stream",
+    "Terms",
+    "Unreadable",
     "dataset",
     "evaluate",
     "load_results",

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from .measures.figures import Figures
 
 Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
+Check: TypeAlias = Literal["coverage", "ess", "size", "power"]
 TRUE_ONLY, PROXY_ONLY = "True only", "Proxy only"
 
 
@@ -15,8 +16,13 @@ class Cell(Figures):
     """The manual's reference page describes each field."""
 
     test: str = ""
+    sweep: str = ""
+    """What the cells of one sweep share: the test function, without its parameters."""
     study: int = 0
-    check: Literal["coverage", "ess"]
+    check: Check
+    claim: str = "interval"
+    measure: str = "coverage"
+    width_name: str = "width"
     estimator: str
     role: Literal["tested", "comparison"]
     scenario: str
@@ -24,7 +30,10 @@ class Cell(Figures):
     parameters: dict[str, Any]
     correlation: float
     n_labeled: float
+    coordinate: str = ""
     level: float
+    alpha: float
+    nominal: float
     seed: int
     verdict: Verdict
     expect: Literal["valid", "invalid", ""] = ""
@@ -47,12 +56,24 @@ class Cell(Figures):
     replay: str = ""
 
     @property
-    def key(self) -> tuple[str, str, str, str, float]:
+    def key(self) -> tuple[str, str, str, str, str, float]:
         """What matches it with a cell of another run."""
-        return self.test, self.check, self.estimator, self.scenario, self.level
+        return self.test, self.check, self.estimator, self.scenario, self.coordinate, self.level
+
+    @property
+    def is_test(self) -> bool:
+        return self.check in ("size", "power")
+
+    @property
+    def setting(self) -> str:
+        return f"α = {self.alpha:g}" if self.is_test else f"level {self.level:g}"
+
+    @property
+    def subject(self) -> str:
+        return f"{self.estimator}[{self.coordinate}]" if self.coordinate else self.estimator
 
     def __str__(self) -> str:
-        return f"{self.estimator} at level {self.level:g} in {self.scenario}"
+        return f"{self.subject} at {self.setting} in {self.scenario}"
 
 
 def explain(cells: list[Cell]) -> str:
@@ -64,7 +85,9 @@ def explain(cells: list[Cell]) -> str:
         for line in (cell.finding, cell.cause, cell.change_note if cell.change == "worse" else "")
     ]
     if len(bad) > 3:
-        said.append(f"It also fails at levels {', '.join(f'{c.level:g}' for c in bad[3:])}.")
+        rest = [f"for {c.coordinate} " * bool(c.coordinate) + f"at {c.setting}" for c in bad[3:]]
+        more = f", and in {len(rest) - 10} more cells" if len(rest) > 10 else ""
+        said.append(f"It also fails {', '.join(rest[:10])}{more}.")
     first = bad[0]
     said += [first.trace, first.notes, f"{first.scenario}, seed {first.seed}"]
     said += [

@@ -4,17 +4,19 @@ import sys
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from .claims.base import Claim
 from .engine.datasets import Datasets
 from .engine.isolation import reproducible
-from .errors import MAX_REPLICATIONS, whole
+from .errors import MAX_REPLICATIONS, InputError, whole
 from .progress import Progress
-from .registry import EstimatorLike, resolve
+from .questions import Coverage, Efficiency, Question, Rejection
+from .registry import EstimatorLike, Expect, resolve
 from .reports.run import Run, provenance
 from .scenarios.base import Scenario
 from .scenarios.sweep import scenarios_in
-from .settings import PROFILES, Levels
+from .settings import PROFILES, Levels, Options
 from .study import Study
 
 if TYPE_CHECKING:
@@ -25,32 +27,52 @@ def evaluate(
     estimator: EstimatorLike,
     scenarios: Scenario | Iterable[Scenario],
     *,
-    levels: Levels | None = None,
-    replications: int | None = None,
-    seed: int = 0,
+    joint: bool = False,
+    claim: Claim | None = None,
+    labels: float | None = None,
+    ratio: float | None = None,
+    baseline: EstimatorLike | None = None,
+    step: int | None = None,
+    alpha: Levels | None = None,
+    power: float | None = None,
+    null: Any = None,
+    expect: Expect | None = None,
     vectorized: bool | None = None,
+    allow_errors: float | None = None,
+    **options: Unpack[Options],
 ) -> "pd.DataFrame":
-    """Measure an estimator beside True only and Proxy only, and assert nothing.
+    """Run a check and assert nothing. Its keywords say which: by default, that of coverage.
 
-    It runs exactly ``replications`` datasets, or by default until each verdict is settled.
-    ``vectorized`` is False unless it is given or the estimator was registered with it.
+    ``power`` makes it one of power, ``alpha`` alone one of size, and ``labels`` or ``ratio`` one of
+    the ESS. It runs exactly ``replications`` datasets, or by default until each verdict is settled.
     """
     from .reports.tables import as_frame
 
-    chosen = resolve(estimator, vectorized=vectorized)
-    settings = PROFILES["ci"].changed(
-        {
-            "levels": levels,
-            "replications": replications,
-            "max_replications": replications,
-            "seed": seed,
-        }
-    )
-    studies = [Study(chosen, scenario, settings) for scenario in scenarios_in(scenarios)]
+    chosen = resolve(estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+    other = None if baseline is None else resolve(baseline)
+    question: Question = Coverage(joint, claim, step, other)
+    if alpha is not None or power is not None:
+        _refuse_beside(
+            "alpha or power", joint=joint or None, labels=labels, ratio=ratio, baseline=other
+        )
+        question = Rejection(power, null, step, claim)
+    else:
+        _refuse_beside("a check of coverage", null=null)
+        if labels is not None or ratio is not None:
+            question = Efficiency(joint, claim, step, other, labels, ratio)
+    exactly = PROFILES["ci"].changed({"max_replications": options.get("replications")})
+    settings = question.settings(exactly, None, alpha, options)
+    studies = [Study(chosen, point, settings, question) for point in scenarios_in(scenarios)]
     with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
         results = [study.run(progress) for study in studies]
     cells = [replace(cell, study=index) for index, some in enumerate(results) for cell in some]
     return as_frame(Run(cells, provenance("ci", settings)))
+
+
+def _refuse_beside(check: str, **keywords: object) -> None:
+    for name, value in keywords.items():
+        if value is not None:
+            raise InputError(f"{name}= has no meaning beside {check}. Leave it out.")
 
 
 def dataset(scenario: Scenario, index: int, *, seed: int = 0) -> dict[str, Any]:

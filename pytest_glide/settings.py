@@ -41,7 +41,7 @@ class Rule:
 
 
 class Options(TypedDict, total=False):
-    """Keywords of ``coverage_check`` and ``ess_at_least``. None leaves a setting as it is."""
+    """Keywords of every check. None leaves a setting as it is."""
 
     levels: Levels | None
     replications: int | None
@@ -64,6 +64,8 @@ class Settings:
     seed: int = 0
     max_replications: int | None = None
     time_budget: float = inf
+    levels_stated: bool = False
+    """Whether the user named the levels, rather than leaving them to the profile."""
 
     def changed(self, options: Options) -> "Settings":
         for name in options:
@@ -72,6 +74,11 @@ class Settings:
             name: value for name, value in options.items() if value is not None
         }
         rule = {name: value for name, value in given.items() if hasattr(self.rule, name)}
+        if self.rule.detect is not None and "detect" not in rule and "tolerance" in rule:
+            # A tighter tolerance would fail little more if the check still stopped as early.
+            tolerance = number("tolerance", rule["tolerance"], 0, 1, closed=True)
+            if tolerance < self.rule.tolerance:
+                rule["detect"] = min(self.rule.detect, round(0.1 + 2 * tolerance, 12))
         cap = given.get("max_replications", self.max_replications)
         budget = given.get("time_budget", self.time_budget)
         return Settings(
@@ -80,7 +87,17 @@ class Settings:
             whole("seed", given.get("seed", self.seed), 0, 2**128),
             None if cap is None else whole("max_replications", cap, 2, MAX_REPLICATIONS),
             number("time_budget", budget, 0, inf, closed=True),
+            self.levels_stated or "levels" in given,
         )
+
+
+def levels_of(alpha: Levels | None) -> tuple[float, ...] | None:
+    if alpha is None:
+        return None
+    given = list(alpha) if isinstance(alpha, Iterable) and not isinstance(alpha, str) else [alpha]
+    for value in given:
+        number("alpha, a share such as 0.05,", value, 0, 1)
+    return read_levels([1 - float(str(value)) for value in given])
 
 
 def read_levels(levels: Any) -> tuple[float, ...]:

@@ -1,29 +1,30 @@
-"""One estimator in one scenario, beside its baselines, run until every level is settled."""
+"""One question about one estimator in one scenario: from the request to its cells."""
 
-from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import inf, isfinite, nan
+from dataclasses import replace
+from math import isfinite, nan
 from typing import Any
 
-from .cells import PROXY_ONLY, TRUE_ONLY, Cell
-from .criteria.conclusions import compared, concluded, refused
-from .criteria.coverage import coverage_criterion, looks
-from .criteria.efficiency import EssCriterion
-from .criteria.judge import EssCheck, Judge
+from .cells import Cell
+from .conclusions import concluded
+from .criteria.efficiency import RatioAtLeast
+from .criteria.requirements import Requirements
+from .engine import loop
+from .engine.answering import Method
 from .engine.calling import Caller, Misbehaviour
 from .engine.consistency import confirm_fast_form
 from .engine.datasets import Datasets
+from .engine.independence import confirm_fresh_draws, confirm_no_memory
 from .engine.isolation import reproducible, silenced
-from .errors import MAX_REPLICATIONS, InputError, number, whole
-from .measures.paths import PathTally
-from .measures.tally import Observed, Tally
+from .engine.plan import Plan
+from .engine.replay import replay
+from .engine.trial import FirstCalls
+from .errors import MAX_REPLICATIONS, InputError
 from .progress import Progress
+from .questions import Question
 from .registry import Estimator
 from .scenarios.base import Scenario
 from .scenarios.describing import describe
-from .scenarios.stream import Stream
 from .settings import Settings
 
 __tracebackhide__ = True
@@ -32,170 +33,140 @@ ESS_CAP = 1_000_000
 """Widths with very heavy tails might never settle an ESS."""
 
 
-@dataclass(frozen=True)
-class EssGoal:
-    labels: float | None = None
-    ratio: float | None = None
-    baseline: Estimator | None = None
-    step: int | None = None
-
-    def __post_init__(self) -> None:
-        if (self.labels is None) == (self.ratio is None):
-            raise InputError("Give ess_at_least one of labels= and ratio=, such as ratio=1.5.")
-        name = "ratio" if self.labels is None else "labels"
-        number(name, getattr(self, name), 0, inf)
-
-
-@dataclass(frozen=True)
-class Method:
-    caller: Caller
-    tallies: dict[float, Tally]
-
-
 class Study:
-    """Making one refuses bad input; nothing is simulated until ``run``."""
+    """Making one refuses what bad input it can; the estimator is first called by ``plan``."""
 
     def __init__(
-        self,
-        estimator: Estimator,
-        scenario: Scenario,
-        settings: Settings,
-        goal: EssGoal | None = None,
+        self, estimator: Estimator, scenario: Scenario, settings: Settings, question: Question
     ) -> None:
+        scenario = question.adapted(scenario)
         self.estimator, self.scenario = estimator, scenario
-        self.settings, self.goal = settings, goal
-        self.datasets = Datasets(scenario, settings.seed)
-        self.labels = float(scenario.labels or nan)
-        if goal and goal.step is not None:
-            if not isinstance(scenario, Stream):
-                raise InputError(f"step= needs a Stream, and {scenario} is not one.")
-            self.labels = whole("step", goal.step, scenario.start, scenario.steps) * scenario.batch
-        self.caller = Caller(estimator, self.datasets)
-        self.criteria = {
-            level: coverage_criterion(settings.rule, level) for level in settings.levels
-        }
-        # The first of these is the baseline of the effective sample size.
-        beside = [goal.baseline] if goal and goal.baseline else []
-        for function, name in zip(scenario.baselines or (), (TRUE_ONLY, PROXY_ONLY), strict=False):
-            beside.append(Estimator(function, name, vectorized=True))
-        self.beside = [Caller(other, self.datasets) for other in beside]
-        if goal and not beside:
-            raise InputError(f"{scenario} has no True only to compare with. Pass baseline=.")
-        if goal and goal.ratio is None and not isfinite(self.labels):
-            raise InputError(f"{scenario} has no n_labeled parameter, so give ratio=, not labels=.")
+        self.settings, self.question = settings, question
+        self.datasets = Datasets(scenario, settings.seed, question.offered(scenario))
+        self.caller = Caller.of(estimator, self.datasets)
+        question.require_of(self.caller)
+        self.baselines = [Caller.of(other, self.datasets) for other in question.baselines(scenario)]
+        self.least_ratio = question.least_ratio(scenario)
+        for level in settings.levels:
+            question.requirement(settings.rule, level)
 
     def run(self, progress: Progress) -> list[Cell]:
-        tested, *beside = (
-            Method(caller, {level: self._tally(level) for level in self.criteria})
-            for caller in [self.caller, *self.beside]
-        )
-        judges = {level: self._judge(level, tested, beside) for level in self.criteria}
         progress.begin(f"{self.estimator.name} in {self.scenario}")
-        with reproducible(), silenced() as noise, closing(self.datasets):
-            try:
-                confirm_fast_form(self.caller, self.settings.levels[0])
-                if self.goal and self.goal.baseline:
-                    confirm_fast_form(self.beside[0], self.settings.levels[0])
-                stopped_by = self._simulate(tested, beside, judges, progress)
-            except Misbehaviour as error:
-                return [refused(self._blank(level), error) for level in self.criteria]
-        blanks = [replace(self._blank(level), notes=noise.summary()) for level in judges]
-        cells = concluded(blanks, list(judges.values()), stopped_by)
-        for method in beside:
-            for level, tally in method.tallies.items():
-                judge = Judge(tally, self.criteria[level], allow_errors=0)
-                name, first = method.caller.estimator.name, method is beside[0]
-                cells.append(compared(self._blank(level), name, judge, is_baseline=first))
-        return cells
-
-    def _simulate(
-        self, tested: Method, beside: list[Method], judges: dict[float, Judge], progress: Progress
-    ) -> str:
-        """Returns the name of the limit that would have ended it early."""
-        longest = max(ESS_CAP, *(criterion.last_look for criterion in self.criteria.values()))
-        cap = self.settings.max_replications or min(longest, MAX_REPLICATIONS)
         budget = self.settings.time_budget
-        done, levels = 0, list(judges)
+        with closing(self.datasets):
+            try:
+                plan = self.plan()
+                state = loop.run(plan, lambda done, goal: progress.tick(done, goal) < budget)
+            except Misbehaviour as error:
+                return [self._refused(level, error) for level in self.settings.levels]
+        capped = state.summary.stop == plan.most
+        limit = f"max_replications={plan.most:,}" if capped else f"time_budget={budget:g}"
+        return concluded(self.blank(), plan, state, limit)
 
-        def carry_on(reached: int) -> bool:
-            return progress.tick(reached, goal) < budget
+    def replay(self, index: int) -> str:
+        with reproducible(), silenced():
+            method, levels = self._method(self.caller)
+        return replay(method, index, levels)
 
-        for look in looks(self.settings.rule):
-            goal = min(look, cap)
-            for start, stop in self.datasets.spans(done, goal):
-                done = self._measure(tested, beside, start, stop, levels, carry_on)
-                if done < goal and (tested.caller.hopeless or not carry_on(done)):
-                    return f"time_budget={budget:g}"
-            for level in levels:
-                judges[level].look()
-            levels = [level for level in levels if not judges[level].settled]
-            if not levels or done == cap:
-                break
-        return f"max_replications={cap:,}"
+    def plan(self) -> Plan:
+        with reproducible(), silenced():
+            confirm_fresh_draws(self.caller)
+            tested, levels = self._method(self.caller)
+            methods = [tested, *self._baselines(tested, levels)]
+            for method in methods[: 1 + self.question.has_own_baseline]:
+                confirm_no_memory(method, levels[0])
+                confirm_fast_form(method, levels[0])
+        requirements = {level: self._requirements(level) for level in levels}
+        longest = max(ESS_CAP, *(required.rate.last_look for required in requirements.values()))
+        most = self.settings.max_replications or min(longest, MAX_REPLICATIONS)
+        return Plan(self.datasets, tuple(methods), requirements, self.settings.rule, most)
 
-    def _measure(
-        self,
-        tested: Method,
-        beside: list[Method],
-        start: int,
-        stop: int,
-        levels: list[float],
-        carry_on: Callable[[int], bool],
-    ) -> int:
-        """Run every method on the same datasets, as far as the tested one gets."""
-        answers = tested.caller.run(start, stop, levels, carry_on)
-        stop = start + len(answers[0].lower)
-        truth = self.datasets.truth(start, stop)
-        baseline: dict[float, Observed] = {}
-        for method in [*beside, tested]:
-            given = answers if method is tested else method.caller.run_all(start, stop, levels)
-            for level, answer in zip(levels, given, strict=True):
-                observed = method.tallies[level].add(answer, truth, baseline.get(level))
-                baseline.setdefault(level, observed)
-        return stop
-
-    def _tally(self, level: float) -> Tally:
-        if isinstance(self.scenario, Stream):
-            return PathTally(
-                level,
-                self.scenario.start,
-                self.scenario.steps,
-                int(self.labels) // self.scenario.batch,
+    def _method(self, caller: Caller) -> tuple[Method, tuple[float, ...]]:
+        """The method with the claim that it makes, and the levels at which it can be judged."""
+        levels, stated = self.settings.levels, self.settings.levels_stated
+        trial, name = FirstCalls(caller, levels), caller.estimator.name
+        method = Method(caller, self.question.claim(self.scenario, self.datasets.truth, trial))
+        bound = caller.arguments.bound_level
+        if (stated and bound is None) or not trial.has_fixed_level(method.claim):
+            return method, levels
+        if bound is None:
+            raise InputError(
+                f"{name} is never told the level, so its answers cannot be judged at one that you "
+                "did not state. Give it an argument named confidence_level or alpha, or state the "
+                f"one that it uses, as in {self.question.stated_as}."
             )
-        return Tally(level)
+        if stated and levels != (bound,):
+            raise InputError(
+                f"{name} has its level bound to {bound:g} (α = {1 - bound:g}), and the check asks "
+                f"for {', '.join(f'{level:g}' for level in levels)}. Leave out one of the two."
+            )
+        return method, (bound,)
 
-    def _judge(self, level: float, tested: Method, beside: list[Method]) -> Judge:
-        ess = None
-        if self.goal:
-            least = self.goal.ratio or (self.goal.labels or nan) / self.labels
-            criterion = EssCriterion(self.settings.rule, float(least))
-            ess = EssCheck(criterion, beside[0].tallies[level], self.labels)
-        return Judge(tested.tallies[level], self.criteria[level], self.estimator.allow_errors, ess)
+    def _baselines(self, tested: Method, levels: tuple[float, ...]) -> list[Method]:
+        """Those whose sizes can be set beside the tested method's."""
+        methods = []
+        for position, caller in enumerate(self.baselines):
+            if position == 0 and self.question.has_own_baseline:
+                method, own_levels = self._method(caller)
+                if not set(levels) <= set(own_levels):
+                    raise InputError(f"The baseline has its level bound to {own_levels[0]:g}.")
+            else:
+                trial = FirstCalls(caller, levels)
+                method = Method(
+                    caller, self.question.claim(self.scenario, self.datasets.truth, trial)
+                )
+            if method.claim.terms == tested.claim.terms:
+                methods.append(method)
+            elif position == 0 and self.least_ratio is not None:
+                raise InputError(
+                    f"{self.estimator.name} gives a {tested.claim.terms.name}, unlike its baseline "
+                    f"{caller.estimator.name}. Pass baseline= a method of the same kind."
+                )
+        return methods
 
-    def _blank(self, level: float) -> Cell:
-        return replace(self._subject, level=level, target=self.criteria[level].target)
+    def _requirements(self, level: float) -> Requirements:
+        rule, allow_errors = self.settings.rule, self.estimator.allow_errors
+        rate = self.question.requirement(rule, level)
+        if self.least_ratio is None:
+            return Requirements(rate, allow_errors)
+        valid = self.question.requirement(replace(rule, calibrated=False), level)
+        return Requirements(rate, allow_errors, RatioAtLeast(rule, self.least_ratio), valid)
 
-    @cached_property
-    def _subject(self) -> Cell:
+    def _refused(self, level: float, error: Misbehaviour) -> Cell:
+        return replace(
+            self.blank(),
+            level=level,
+            alpha=round(1 - level, 12),
+            verdict="error",
+            ok=False,
+            diagnosis=error.label,
+            finding=error.message,
+            trace=error.trace,
+        )
+
+    def blank(self) -> Cell:
         parameters = {
             name: value if _fits_json(value) else describe(value)
             for name, value in self.scenario.parameters.items()
             if value is not None
         }
-        correlation = parameters.get("correlation")
+        correlation, check = parameters.get("correlation"), self.question.check
         return Cell(
-            check="ess" if self.goal else "coverage",
+            check=check,
+            measure="coverage" if check == "ess" else check,
             estimator=self.estimator.name,
             role="tested",
             scenario=str(self.scenario),
             family=self.scenario.family,
             parameters=parameters,
             correlation=float(correlation) if isinstance(correlation, int | float) else nan,
-            n_labeled=float(self.labels),
+            n_labeled=self.question.labels(self.scenario),
             level=nan,
+            alpha=nan,
+            nominal=nan,
             seed=self.settings.seed,
             verdict="inconclusive",
-            expect="valid" if self.goal else self.estimator.expect,
+            expect="valid" if check in ("ess", "power") else self.estimator.expect,
         )
 
 

@@ -6,33 +6,40 @@ from math import ceil, inf, isfinite
 from scipy.special import ndtri
 
 from ..cells import Verdict
+from ..measures.sums import tail_factor, z_at_any_time
+from ..measures.tally import Tally
 from ..settings import Rule
+from .rulings import Cellmates, Ruling
 
 PRECISION = 0.01
-MOST_LOOKS = 50
-"""Looks grow by half each time, so the limit on replications allows fewer than this."""
 
 
 @dataclass(frozen=True)
-class EssCriterion:
+class RatioAtLeast:
     rule: Rule
     minimum: float
     """The least ESS, as a multiple of the label count."""
 
-    def margin(self, se: float) -> float:
-        """Half the width of the interval on the ratio."""
-        risk = self.rule.false_failure / (1 if self.rule.detect is None else MOST_LOOKS)
-        return -float(ndtri(risk)) * se
+    def judge(self, tallies: Cellmates) -> Ruling:
+        return Ruling(self.verdict(*self._interval(tallies[0])))
 
-    def verdict(self, ratio: float, se: float) -> Verdict:
-        margin = self.margin(se)
+    def verdict(self, ratio: float, margin: float) -> Verdict:
         # A method that equals its baseline must not fail on rounding.
         if ratio + margin < self.minimum * (1 - 1e-9):
             return "fail"
         settled = ratio - margin >= self.minimum or margin <= PRECISION * ratio
         return "pass" if settled or (self.rule.detect is None and margin < inf) else "inconclusive"
 
-    def needed(self, ratio: float, se: float, total: int) -> int | None:
+    def needed(self, tally: Tally) -> int | None:
         """About how many replications would settle it."""
-        factor = self.margin(se) / max(PRECISION * ratio, abs(ratio - self.minimum), 1e-300)
-        return ceil(total * factor**2) if isfinite(factor) else None
+        ratio, margin = self._interval(tally)
+        factor = margin / max(PRECISION * ratio, abs(ratio - self.minimum), 1e-300)
+        return ceil(tally.replications * factor**2) if isfinite(factor) else None
+
+    def _interval(self, tally: Tally) -> tuple[float, float]:
+        """The ratio, and half the width of the interval on it."""
+        ratio, se = tally.ess_ratio()
+        if self.rule.detect is None:
+            return ratio, -float(ndtri(self.rule.false_failure)) * se
+        z = z_at_any_time(self.rule.false_failure)
+        return ratio, se and z * se * tail_factor(z, tally.ess_reach(), tally.paired_sizes.count)

@@ -4,19 +4,24 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import exp, hypot, isfinite, isinf, log
+from math import hypot, inf, isinf, log
 from typing import Literal, NamedTuple
 
-from scipy.special import bdtrc, ndtri
+from numpy import fmax
+from scipy.special import betaln, xlogy
 
 from ..cells import Cell
+from ..measures.sums import tail_factor, z_at_any_time
 
 MISS_MARGIN = 0.1
 """The share of α by which coverage may fall."""
 WIDTH_MARGIN = 0.01
 ESS_MARGIN = 0.02
-SHARES = 3 * 12 * 12
-"""The false-failure rate is split over three measures and the looks at which two runs may end."""
+DELAY_MARGIN = 0.05
+DELAY_REACH = 10
+"""A delay is bounded by the length of its stream, and is taken to have no heavier tail."""
+MEASURES = 3
+"""A cell has at most this many, and they share the false-failure rate."""
 
 
 class Shift(NamedTuple):
@@ -47,12 +52,12 @@ class StoredRun:
             return replace(
                 cell, change="worse", change_note="It gave nothing to compare.", ok=False
             )
-        shifts = list(_shifts(stored[repeat], cell, false_failure / SHARES))
+        shifts = list(_shifts(stored[repeat], cell, false_failure / MEASURES))
         signs = {shift.sign for shift in shifts}
         change: Literal["same", "better", "worse"]
         change = "worse" if -1 in signs else "better" if 1 in signs else "same"
         said = "; ".join(shift.sentence for shift in shifts if shift.sign)
-        lead = f"At level {cell.level:g}, {cell.estimator} is {change} than in the stored run"
+        lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
         return replace(
             cell,
             ok=cell.ok and change != "worse",
@@ -64,13 +69,13 @@ class StoredRun:
 
 
 def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
-    margin, z = MISS_MARGIN * (1 - new.level), -float(ndtri(risk))
+    claimed = new.alpha if new.check != "power" else min(new.nominal, 1 - new.nominal)
     sign, least = _rate_shift(
-        old.misses, old.replications, new.misses, new.replications, margin, risk
+        old.misses, old.replications, new.misses, new.replications, MISS_MARGIN * claimed, risk
     )
-    moved = "rose" if sign > 0 else "fell"
+    moved = "rose" if new.rate > old.rate else "fell"
     yield Shift(
-        "coverage", sign, f"coverage {moved} from {old.coverage:.1%} to {new.coverage:.1%}", least
+        new.measure, sign, f"{new.measure} {moved} from {old.rate:.1%} to {new.rate:.1%}", least
     )
 
     if isinf(old.width_mean) or isinf(new.width_mean):
@@ -79,20 +84,24 @@ def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
         shares = f"{old.infinite_width:.1%} to {new.infinite_width:.1%}"
         yield Shift("infinite", sign, f"infinite intervals went from {shares}", least)
         return
-    for name, allowed, better in [("width_mean", WIDTH_MARGIN, -1), ("ess_ratio", ESS_MARGIN, +1)]:
+    z = z_at_any_time(risk, runs=2)
+    for measure, name, reach, allowed, better in [
+        (new.width_name, "width_mean", fmax(old.width_reach, new.width_reach), WIDTH_MARGIN, -1),
+        ("ESS", "ess_ratio", fmax(old.ess_reach, new.ess_reach), ESS_MARGIN, +1),
+        ("delay", "delay_mean", DELAY_REACH, DELAY_MARGIN, -1),
+    ]:
         before, after = getattr(old, name), getattr(new, name)
-        if before > 0 and after > 0 and isfinite(before + after):
-            error = z * hypot(
-                getattr(old, f"{name}_se") / before, getattr(new, f"{name}_se") / after
+        if before >= 0 and after >= 0 and 0 < before + after < inf:
+            errors = (
+                getattr(cell, f"{name}_se") * tail_factor(z, reach, cell.replications)
+                for cell in (old, new)
             )
-            threshold = max(error, abs(log(1 - better * allowed)))
-            gain = better * log(after / before)
-            sign = (gain > threshold) - (gain < -threshold)
-            measure = "ESS" if better > 0 else "width"
-            sentence = (
-                f"{measure} {'rose' if after > before else 'fell'} by {abs(after / before - 1):.1%}"
-            )
-            yield Shift(measure, sign, sentence, abs(exp(-better * threshold) - 1))
+            threshold = max(z * hypot(*errors), allowed * before)
+            gain = better * (after - before)
+            sign = int(gain > threshold) - int(gain < -threshold)
+            by = f"by {abs(after / before - 1):.1%}" if before else f"from 0 to {after:.3g}"
+            sentence = f"{measure} {'rose' if after > before else 'fell'} {by}"
+            yield Shift(measure, sign, sentence, float(threshold / before) if before else inf)
 
 
 def _rate_shift(
@@ -100,12 +109,17 @@ def _rate_shift(
 ) -> tuple[int, float]:
     """Whether a rate of bad events moved, and the least rise that would count.
 
-    Given the two counts' sum, the binomial tail bounds that of Fisher's exact test.
+    The evidence is each run's likelihood under Jeffreys' prior, over the best one that they can
+    have with a common rate. By Ville's inequality it holds wherever the two runs stopped.
     """
 
     def rose(a: int, a_total: int, b: int, b_total: int) -> bool:
-        unlikely = bdtrc(b - 1, a + b, b_total / (a_total + b_total)) <= risk
-        return bool(unlikely and b / b_total - a / a_total > margin)
+        apart = sum(
+            betaln(k + 0.5, n - k + 0.5) - betaln(0.5, 0.5) for k, n in [(a, a_total), (b, b_total)]
+        )
+        events, total = a + b, a_total + b_total
+        together = xlogy(events, events / total) + xlogy(total - events, 1 - events / total)
+        return bool(b / b_total - a / a_total > margin and apart - together >= -log(risk))
 
     least = bisect_left(
         range(new_total + 1), True, key=lambda b: rose(old, old_total, b, new_total)

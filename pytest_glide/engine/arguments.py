@@ -1,15 +1,16 @@
 """Filling an estimator's arguments by name."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from inspect import Parameter, signature
+from numbers import Real
 
 from ..errors import InputError, unknown
+from ..levels import Scale, level_arguments, scale_of
 from ..registry import Estimator
 from .batch import SPLITS
 from .datasets import Datasets
 
-LEVEL_NAMES = ("confidence_level", "alpha")
 RANDOM_NAMES = ("rng", "random_seed")
 
 
@@ -19,7 +20,9 @@ class Arguments:
 
     data: tuple[str, ...]
     constants: tuple[str, ...]
-    level: tuple[str, ...]
+    level: Mapping[str, Scale]
+    bound_level: float | None
+    """The level that a ``partial`` has fixed."""
     random: tuple[str, ...]
     counts: Parameter | None
     positional: tuple[str, ...]
@@ -33,18 +36,15 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
     named = {p.name: p for p in parameters if p.kind not in variadic and p.name not in bound}
     required = [name for name, p in named.items() if p.default is p.empty]
     data = tuple(name for name in named if name in datasets.names)
-    constants = tuple(name for name in named if name in datasets.constants)
-
-    def among(synonyms: Collection[str]) -> tuple[str, ...]:
-        # Beside confidence_level, an alpha with a default may well be a ridge penalty.
-        present = [name for name in synonyms if name in named and name not in data]
-        return tuple(name for name in present if name == present[0] or name in required)
+    constants = tuple(n for n in named if n in datasets.constants and n not in data)
 
     takes_counts = estimator.vectorized and "counts" not in data and SPLITS.keys().isdisjoint(data)
     counts = named.get("counts") if takes_counts else None
-    level, random = among(LEVEL_NAMES), among(RANDOM_NAMES)
+    level = level_arguments({n: p for n, p in named.items() if n not in (*data, *constants)})
+    seeds = [name for name in RANDOM_NAMES if name in named and name not in data]
+    random = tuple(name for name in seeds if name == seeds[0] or name in required)
     filled = [*data, *constants, *level, *random, *([counts.name] if counts else [])]
-    offered = [*datasets.names, *datasets.constants, *LEVEL_NAMES, *RANDOM_NAMES]
+    offered = [*datasets.names, *datasets.constants, "confidence_level", "alpha", *RANDOM_NAMES]
     problem = f"{estimator.name} cannot be called in {datasets.scenario}."
     for name in required:
         if name == "counts" and name not in filled:
@@ -66,4 +66,14 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
         raise InputError(
             f"{problem} Its positional-only arguments have a gap: wrap it in a lambda."
         )
-    return Arguments(data, constants, level, random, counts, tuple(positional))
+    fixed = None if level else _bound_level(bound)
+    return Arguments(data, constants, level, fixed, random, counts, tuple(positional))
+
+
+def _bound_level(bound: Mapping[str, object]) -> float | None:
+    for name, value in bound.items():
+        if isinstance(value, Real) and (scale := scale_of(name, value)):
+            level = scale.level(float(value))
+            if 0 < level < 1:
+                return level
+    return None

@@ -2,13 +2,15 @@
 
 import io
 import logging
+import os
 import random
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,32 +21,46 @@ ALLOCATOR_HINT = 30 * 2**20
 system. That saves about a third of a simulation's time, which would go to page faults."""
 
 
-class Noise(io.TextIOBase):
-    """Counts what is printed and warned, and keeps the first of each."""
+@dataclass(frozen=True)
+class Heard:
+    """How often a method printed and warned, and the first of each."""
 
-    encoding = "utf-8"
+    times: Counter[str] = field(default_factory=Counter)
+    first: dict[str, str] = field(default_factory=dict)
 
-    def __init__(self) -> None:
-        self._times: Counter[str] = Counter()
-        self._first: dict[str, str] = {}
+    def __add__(self, later: "Heard") -> "Heard":
+        return Heard(self.times + later.times, later.first | self.first)
 
-    def write(self, text: str) -> int:
-        if text.strip():
-            self._heard("printed", text)
-        return len(text)
-
-    def warn(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        self._heard("warned", f"{category.__name__}: {message}")
-
-    def summary(self) -> str:
+    def __str__(self) -> str:
         return " ".join(
-            f"It {verb} {times:,} times, first: {self._first[verb]!r}."
-            for verb, times in self._times.items()
+            f"It {verb} {times:,} times, first: {self.first[verb]!r}."
+            for verb, times in self.times.items()
         )
 
-    def _heard(self, verb: str, text: str) -> None:
-        self._times[verb] += 1
-        self._first.setdefault(verb, text.strip()[:200])
+    def note(self, verb: str, text: str) -> None:
+        if text.strip():
+            self.times[verb] += 1
+            self.first.setdefault(verb, text.strip()[:200])
+
+
+class _Sink(io.BufferedIOBase):
+    """Stands for a standard stream. What a subprocess writes to it is dropped unheard."""
+
+    def __init__(self, heard: Heard) -> None:
+        self._heard = heard
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any, /) -> int:
+        self._heard.note("printed", bytes(data).decode(errors="replace"))
+        return len(data)
+
+    def fileno(self) -> int:
+        return _null_device()
+
+    def close(self) -> None:
+        """A logging handler may go on using the stream that it was made with."""
 
 
 def seed_global_generators(seed: int) -> None:
@@ -65,7 +81,6 @@ def global_generators_restored() -> Iterator[None]:
 @contextmanager
 def reproducible() -> Iterator[None]:
     """Threads slow xdist workers down, and their number changes the last bits of a product."""
-    np.empty(ALLOCATOR_HINT, np.uint8)
     with (
         global_generators_restored(),
         np.errstate(divide="warn", over="warn", invalid="warn", under="ignore"),
@@ -75,16 +90,31 @@ def reproducible() -> Iterator[None]:
 
 
 @contextmanager
-def silenced() -> Iterator[Noise]:
+def silenced() -> Iterator[Heard]:
     """A warning is never an error here, so ``-W error`` cannot change a verdict."""
-    noise, disabled = Noise(), logging.root.manager.disable
-    with warnings.catch_warnings(action="always"), redirect_stdout(noise), redirect_stderr(noise):
-        warnings.showwarning = noise.warn
+    heard, disabled = Heard(), logging.root.manager.disable
+    sink: Any = _Sink(heard)
+    stream = io.TextIOWrapper(sink, "utf-8", "backslashreplace", write_through=True)
+
+    def warn(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        heard.note("warned", f"{category.__name__}: {message}")
+
+    with warnings.catch_warnings(action="always"), redirect_stdout(stream), redirect_stderr(stream):
+        warnings.showwarning = warn
         logging.disable()
         try:
-            yield noise
+            yield heard
         finally:
             logging.disable(disabled)
+
+
+def keep_freed_memory() -> None:
+    np.empty(ALLOCATOR_HINT, np.uint8)
+
+
+@cache
+def _null_device() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
 
 
 @lru_cache(maxsize=1)

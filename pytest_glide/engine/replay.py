@@ -7,39 +7,41 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..claims.base import Unreadable
+from .answering import Answered, Method, fault_of, screened
 from .calling import Caller
 from .isolation import reproducible, seed_global_generators
-from .returns import Unreadable, read_interval
 
 __tracebackhide__ = True
 
 
 class BadReplication(AssertionError):
-    """The interval missed or was unusable. Its traceback ends where the estimator returned."""
+    """The answer was wrong or unusable. Its traceback ends where the estimator returned."""
 
 
-def replay(caller: Caller, index: int, levels: Sequence[float]) -> str:
+def replay(method: Method, index: int, levels: Sequence[float]) -> str:
     """Raise if the estimator raises or misses. Otherwise say what it returned."""
-    datasets, first_step = caller.datasets, caller.first_step
-    shape = (1, *caller.shape) if caller.estimator.vectorized else caller.shape
-    intro = f"In replication {index} of {datasets.scenario}, {caller.estimator.name}"
+    caller, claim = method
+    intro = f"In replication {index} of {caller.datasets.scenario}, {caller.estimator.name}"
     with reproducible():
-        values = caller.values(next(caller.batches(index, index + 1)))
-        truth = float(np.ravel(datasets.truth(index, index + 1))[0])
+        batch, size = caller.alone(index), 1 if caller.estimator.vectorized else None
+        values, truth = caller.values(batch), batch.truth
         for level in levels:
-            seed_global_generators(seed := datasets.estimator_seed(index))
+            seed_global_generators(seed := caller.datasets.estimator_seed(index))
             result, frame = _watched(caller, values, level, seed)
             try:
-                lower, upper = map(np.ravel, read_interval(result, level, shape))
+                answer = claim.read(result, level, size, truth if size else truth[0])
             except Unreadable as error:
-                _stop_in(frame, f"{intro} {error}.")
-            missed = ~((lower <= truth) & (truth <= upper))[first_step - 1 :]
-            at = first_step - 1 + int(missed.argmax()) if missed.any() else len(lower) - 1
-            where = f" at step {at + 1}" if caller.shape else ""
-            said = f"{intro} returns ({lower[at]:.6g}, {upper[at]:.6g}){where} at level {level:g}"
-            if missed.any():
-                _stop_in(frame, f"{said}, which misses the truth, {truth:.6g}.")
-    return f"{said}, which holds the truth, {truth:.6g}."
+                _stop_in(frame, f"{intro} {fault_of(caller, index, error, False).what}.")
+            answers = [np.asarray(part if size else [part]) for part in answer]
+            for fault in screened(
+                claim, Answered(np.array([index]), answers, truth, []), level
+            ).faults:
+                _stop_in(frame, f"{intro} {fault.what}.")
+            said = f"{intro} {claim.describe(tuple(part[0] for part in answers), truth[0], level)}."
+            if any(scores.missed.any() for scores in claim.score(answers, truth, level)):
+                _stop_in(frame, said)
+    return said
 
 
 def _watched(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import nan
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +15,11 @@ class Figures:
     replications: int = 0
     errors: int = 0
     misses: int = 0
+    rate: float = nan
+    """The claim's own rate: a coverage, a share of false rejections, a power."""
+    rate_se: float = nan
+    rate_low: float = nan
+    rate_high: float = nan
     coverage: float = nan
     coverage_se: float = nan
     coverage_low: float = nan
@@ -22,10 +28,12 @@ class Figures:
     width_mean_se: float = nan
     width_low: float = nan
     width_high: float = nan
+    width_reach: float = nan
     ess: float = nan
     ess_se: float = nan
     ess_ratio: float = nan
     ess_ratio_se: float = nan
+    ess_reach: float = nan
     ess_mse: float = nan
     ess_mse_se: float = nan
     point_estimate: str = ""
@@ -48,7 +56,27 @@ class Figures:
     infinite_width: float = nan
     infinite_width_se: float = nan
     median_first_miss: float = nan
+    delay_mean: float = nan
+    delay_mean_se: float = nan
+    delay_median: float = nan
+    never_alarms: float = nan
+    never_alarms_se: float = nan
+    early_alarms: float = nan
+    early_alarms_se: float = nan
+    extras: dict[str, float] = field(default_factory=dict)
+    """The figures of a claim that is defined outside this package."""
+    curve: list[list[float]] = field(default_factory=list)
+    """For p-values: pairs of an α and the share that lie at or below it."""
     steps: list[dict[str, float]] = field(default_factory=list)
-    """For a stream: step, miscoverage, first_misses and width_mean, at a few dozen steps."""
+    """For a stream: a row of figures for each of a few dozen steps."""
     intervals: list[list[float]] = field(default_factory=list)
     """For a failed cell: the first intervals as (lower, upper, estimate), less the truth."""
+
+
+def with_errors(**figures: tuple[float, float]) -> dict[str, Any]:
+    """Spell out pairs of a figure and its standard error as fields of ``Figures``."""
+    return {
+        field: value
+        for name, pair in figures.items()
+        for field, value in zip((name, f"{name}_se"), pair, strict=True)
+    }

@@ -1,61 +1,114 @@
-"""Running sums of paired values, and the standard errors that follow from them."""
+"""Sums of paired values, and the standard errors that follow from them."""
 
-from math import inf, isfinite, nan, sqrt
+from dataclasses import dataclass
+from math import inf, isfinite, log, nan, sqrt
 
 import numpy as np
 
 from ..scenarios.base import Array
 
+EPOCHS = 50
+"""Counts that grow by half each time reach the limit on replications in fewer steps than this."""
 
+
+@dataclass(frozen=True, slots=True)
 class Pairs:
-    def __init__(self) -> None:
-        self.count = 0
-        self._sums = np.zeros(5)
+    """The sums of a, b, a², b² and ab. Those of two samples add up with ``+``."""
 
-    def add(self, a: Array, b: Array) -> None:
+    count: int = 0
+    a: float = 0.0
+    b: float = 0.0
+    aa: float = 0.0
+    bb: float = 0.0
+    ab: float = 0.0
+
+    @classmethod
+    def of(cls, a: Array, b: Array) -> "Pairs":
         """Pairs with a value that is not finite are left out."""
         squares = a @ a, b @ b
         if not isfinite(sum(squares)):
             finite = np.isfinite(a) & np.isfinite(b)
             a, b = a[finite], b[finite]
             squares = a @ a, b @ b
-        self.count += len(a)
-        self._sums += np.add.reduce(a), np.add.reduce(b), *squares, a @ b
+        return cls(len(a), *map(float, (np.add.reduce(a), np.add.reduce(b), *squares, a @ b)))
 
-    def mean(self, which: int) -> float:
-        return float(self._sums[which]) / self.count if self.count else nan
+    def __add__(self, other: "Pairs") -> "Pairs":
+        return Pairs(
+            self.count + other.count,
+            self.a + other.a,
+            self.b + other.b,
+            self.aa + other.aa,
+            self.bb + other.bb,
+            self.ab + other.ab,
+        )
 
-    def variance(self, which: int) -> float:
-        return max(self._covariance(2 + which, which, which), 0.0)
+    def mean(self) -> tuple[float, float]:
+        """The mean of a, and its standard error."""
+        return self._mean(self.a, self.aa)
 
-    def mean_se(self, which: int) -> float:
-        return sqrt(self.variance(which) / max(self.count, 1))
+    def spread(self) -> tuple[float, float]:
+        """The standard deviation of a, and its standard error if a is normal."""
+        spread = sqrt(max(self._covariance(self.aa, self.a, self.a), 0.0))
+        return spread, spread / sqrt(2 * max(self.count - 1, 1))
 
-    def root_mean(self, which: int) -> tuple[float, float]:
-        """The square root of a mean, and its standard error by the delta method."""
-        root = sqrt(self.mean(which))
-        return root, self.mean_se(which) / (2 * root) if root else 0.0
+    def root_mean(self) -> tuple[float, float]:
+        """The square root of the mean of b, and its standard error by the delta method."""
+        mean, se = self._mean(self.b, self.bb)
+        root = sqrt(mean)
+        return root, se / (2 * root) if root else 0.0
 
     def ratio(self) -> tuple[float, float]:
         """mean(a) / mean(b), and its standard error by the delta method."""
-        a, b = self.mean(0), self.mean(1)
-        if b == 0:
-            return (inf if a else 1.0), 0.0
-        ratio = a / b
-        spread = (
-            self.variance(0) - 2 * ratio * self._covariance(4, 0, 1) + ratio**2 * self.variance(1)
+        if not self.count:
+            return nan, nan
+        if self.b == 0:
+            return (inf if self.a else 1.0), 0.0
+        ratio = self.a / self.b
+        variance = (
+            self._covariance(self.aa, self.a, self.a)
+            - 2 * ratio * self._covariance(self.ab, self.a, self.b)
+            + ratio**2 * self._covariance(self.bb, self.b, self.b)
         )
-        return ratio, sqrt(max(spread, 0.0) / max(self.count, 1)) / b
+        return ratio, sqrt(max(variance, 0.0) * self.count) / self.b
 
-    def _covariance(self, product: int, first: int, second: int) -> float:
+    def _mean(self, total: float, squares: float) -> tuple[float, float]:
+        if not self.count:
+            return nan, nan
+        variance = max(self._covariance(squares, total, total), 0.0)
+        return total / self.count, sqrt(variance / self.count)
+
+    def _covariance(self, products: float, first: float, second: float) -> float:
         if self.count < 2:
             return nan
-        centred = float(self._sums[product]) - self.count * self.mean(first) * self.mean(second)
-        return centred / (self.count - 1)
+        return (products - first * second / self.count) / (self.count - 1)
 
 
-def share(count: int, total: int) -> tuple[float, float]:
+def share(count: float, total: int) -> tuple[float, float]:
     """A proportion, and s/√R with s the sample standard deviation of the indicators."""
     if total < 2:
         return (count / total if total else nan), nan
     return count / total, sqrt(count * (total - count) / (total - 1)) / total
+
+
+def reach(values: Array) -> float:
+    """How many standard deviations the farthest of the finite values lies from their mean."""
+    values = values[np.isfinite(values)]
+    spread = values.std() if len(values) else 0
+    return float(abs(values - values.mean()).max() / spread) if spread else 0.0
+
+
+def z_at_any_time(risk: float, runs: int = 1) -> float:
+    """How many standard errors a normal mean strays only at that risk, wherever its runs stop.
+
+    Each epoch gets a share of the risk, and one straight boundary serves it at a cost of 1%.
+    """
+    return sqrt(2 * 1.0104 * log(EPOCHS**runs / risk))
+
+
+def tail_factor(z: float, reach: float, count: int) -> float:
+    """What turns z standard errors of a mean into a margin that heavy tails do not break.
+
+    Bernstein's inequality adds z²/3 times the largest deviation, over the count. A sample that
+    misleads is one that lacks its largest values, so twice the deviation that was seen stands in.
+    """
+    return 1 + 2 * z * reach / (3 * sqrt(max(count, 1)))

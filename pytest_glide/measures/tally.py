@@ -1,169 +1,166 @@
-"""Accumulates one cell's replications. Standard errors follow Morris, White and Crowther (2019)."""
+"""What a claim makes of each replication, and the summary of those scores over a span."""
 
 from collections import Counter
-from math import ceil, floor, inf, nan, sqrt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from ..engine.answers import Answers, Fault
 from ..scenarios.base import Array
-from .figures import Figures
-from .sums import Pairs, share
+from .sums import Pairs, reach, share
 
 KEPT = 50_000
-"""The width band and the debiased coverage need whole samples, and use this many at most."""
-DRAWN = 200
-BAR = float(ndtri(0.95))
+"""Percentiles need whole samples, and use this many replications at most."""
 
 
-class Observed(NamedTuple):
-    """What another method's figures are paired with, dataset by dataset."""
+class Fault(NamedTuple):
+    """A replication that gave no usable answer."""
 
-    width: Array
-    squared_error: Array
+    replication: int
+    what: str
+    """Completes the sentence "The estimator ..."."""
+    trace: str = ""
 
 
+@dataclass(frozen=True)
+class Scores:
+    """Each array has one entry for each dataset, on its first axis."""
+
+    missed: Array
+    """Where the claim came out wrong: a miss, a false rejection, a change that went unseen."""
+    size: Array | None = None
+    """A width, or whatever stands in for it."""
+    deviation: Array | None = None
+    """The point estimate less the truth."""
+    summed: Mapping[str, Array] = field(default_factory=dict)
+    """Further events and values, of which the tally holds the totals."""
+    kept: Mapping[str, Array] = field(default_factory=dict)
+    """Further numbers, of which the tally holds the first ``KEPT``."""
+
+
+@dataclass(frozen=True)
 class Tally:
-    def __init__(self, level: float) -> None:
-        self.level = level
-        self.replications = 0
-        self.below = 0
-        self.above = 0
-        self.zero_width_misses = 0
-        self.first_miss: int | None = None
-        self.faults: Counter[str] = Counter()
-        self.first_fault: Fault | None = None
-        self._zero_width = 0
-        self._infinite = 0
-        self._midpoints = False
-        self._widest_baseline: float | None = None
-        self._widths, self._errors = Pairs(), Pairs()
-        self._paired_widths, self._paired_errors = Pairs(), Pairs()
-        self._kept: list[tuple[Array, Array]] = []
-        self._drawn: list[Array] = []
+    """One method's scores in one cell. Those of consecutive spans add up with ``+``."""
+
+    replications: int = 0
+    misses: int = 0
+    """Broken replications count as misses too."""
+    first_miss: int | None = None
+    faults: Counter[str] = field(default_factory=Counter)
+    first_fault: Fault | None = None
+    infinite: int = 0
+    sizes: Pairs = field(default_factory=Pairs)
+    """The finite sizes and their squares."""
+    deviations: Pairs = field(default_factory=Pairs)
+    paired_sizes: Pairs = field(default_factory=Pairs)
+    """The baseline's size and this method's, on the same datasets."""
+    paired_squares: Pairs = field(default_factory=Pairs)
+    totals: Mapping[str, Any] = field(default_factory=dict)
+    samples: tuple[Mapping[str, Array], ...] = ()
+
+    def __add__(self, later: "Tally") -> "Tally":
+        if not self.replications:
+            return later
+        return Tally(
+            self.replications + later.replications,
+            self.misses + later.misses,
+            later.first_miss if self.first_miss is None else self.first_miss,
+            self.faults + later.faults if later.faults else self.faults,
+            self.first_fault or later.first_fault,
+            self.infinite + later.infinite,
+            self.sizes + later.sizes,
+            self.deviations + later.deviations,
+            self.paired_sizes + later.paired_sizes,
+            self.paired_squares + later.paired_squares,
+            {name: self.total(name) + later.total(name) for name in {*self.totals, *later.totals}},
+            self.samples + later.samples,
+        )
 
     @property
     def errors(self) -> int:
         return self.faults.total()
 
     @property
-    def misses(self) -> int:
-        return self.below + self.above + self.errors
+    def usable(self) -> int:
+        return self.replications - self.errors
 
-    def add(self, answers: Answers, truth: float | Array, baseline: Observed | None) -> Observed:
-        return self._add(answers, truth, baseline, answers.upper < truth, answers.lower > truth)
+    def total(self, name: str) -> Any:
+        return self.totals.get(name, 0)
 
-    @np.errstate(invalid="ignore", over="ignore")
-    def _add(
-        self, answers: Answers, truth: Any, baseline: Observed | None, below: Array, above: Array
-    ) -> Observed:
-        self.below += int(np.count_nonzero(below))
-        self.above += int(np.count_nonzero(above))
-        if self.first_miss is None and (missed := below | above).any():
-            self.first_miss = self.replications + int(missed.argmax())
-        self.faults.update(fault.what.partition(":")[0] for fault in answers.faults)
-        self.first_fault = self.first_fault or next(iter(answers.faults), None)
+    def share(self, name: str) -> tuple[float, float]:
+        """The rate of a summed event among all replications, and its standard error."""
+        return share(self.total(name), self.replications)
 
-        width, error = answers.upper - answers.lower, answers.estimate - truth
-        if not np.isfinite(error @ error):
-            middle = (answers.lower + answers.upper) / 2 - truth
-            self._midpoints |= bool((~np.isfinite(error) & np.isfinite(middle)).any())
-            error = np.where(np.isfinite(error), error, middle)
-        if answers.faults:
-            error[np.isnan(width)] = nan
-        if not width.min() > 0:
-            self._zero_width += int(np.count_nonzero(width == 0))
-            self.zero_width_misses += int(np.count_nonzero((width == 0) & (below | above)))
-        if not width.max() < inf:
-            self._infinite += int(np.count_nonzero(width == inf))
-        observed = Observed(width, error * error)
-        self._widths.add(width, width * width)
-        self._errors.add(error, observed.squared_error)
-        if baseline is not None:
-            self._widest_baseline = np.fmax.reduce(
-                baseline.width, initial=self._widest_baseline or 0
-            )
-            self._paired_widths.add(baseline.width, width)
-            self._paired_errors.add(baseline.squared_error, observed.squared_error)
-        if (room := KEPT - self.replications) > 0:
-            self._kept.append(((answers.lower - truth)[:room], (answers.upper - truth)[:room]))
-        if (room := DRAWN - self.replications) > 0:
-            self._drawn.append(np.column_stack([part[:room] for part in (*self._kept[-1], error)]))
-        self.replications += len(width)
-        return observed
+    def kept(self, name: str) -> Array:
+        parts = [sample[name] for sample in self.samples if name in sample]
+        return np.concatenate(parts) if parts else np.empty(0)
 
     def ess_ratio(self) -> tuple[float, float]:
-        """(mean width of the baseline / mean width)², and its standard error."""
-        if self._infinite and self._widest_baseline is not None:
+        """(mean size of the baseline / mean size)², and its standard error."""
+        if self.infinite:
             return 0.0, 0.0
-        if self._widest_baseline == inf:
-            return inf, 0.0
-        ratio, se = self._paired_widths.ratio()
+        ratio, se = self.paired_sizes.ratio()
         return ratio * ratio, 2 * ratio * se if se else se
 
-    def intervals(self) -> list[list[float]]:
-        return [row for rows in self._drawn for row in rows.tolist()]
-
-    def figures(self, labels: float) -> Figures:
-        total = self.replications
-        if not total:
-            return Figures()
-        bias, spread = self._errors.mean(0), sqrt(self._errors.variance(0))
-        low, high = (np.concatenate(side) for side in zip(*self._kept, strict=True))
-        held = int(np.count_nonzero((low <= bias) & (bias <= high)))
-        root_width, root_width_se = (inf, nan) if self._infinite else self._widths.root_mean(1)
-        width = self._widths.mean(0), self._widths.mean_se(0)
-        across = 2 * float(ndtri((1 + self.level) / 2))
-        ess, ess_mse = self.ess_ratio(), self._paired_errors.ratio()
-        with_errors: dict[str, tuple[float, float]] = {
-            "coverage": share(total - self.misses, total),
-            "width_mean": (inf, nan) if self._infinite else width,
-            "ess": (labels * ess[0], labels * ess[1]),
-            "ess_ratio": ess,
-            "ess_mse": (labels * ess_mse[0], labels * ess_mse[1]),
-            "bias": (bias, self._errors.mean_se(0)),
-            "spread": (spread, spread / sqrt(2 * max(self._errors.count - 1, 1))),
-            "implied_spread": (root_width / across, root_width_se / across),
-            "rmse": self._errors.root_mean(1),
-            "debiased_coverage": share(held, len(low)) if self._errors.count else (nan, nan),
-            "miss_below": share(self.below, total),
-            "miss_above": share(self.above, total),
-            "zero_width": share(self._zero_width, total),
-            "infinite_width": share(self._infinite, total),
-        }
-        values: dict[str, Any] = {}
-        for name, (value, se) in with_errors.items():
-            values[name], values[f"{name}_se"] = value, se
-        coverage, se = with_errors["coverage"]
-        width_low, width_high = percentile_band(high - low, self.level)
-        source = "midpoint" if self._midpoints else "given"
-        return Figures(
-            replications=total,
-            errors=self.errors,
-            misses=self.misses,
-            coverage_low=coverage - BAR * se,
-            coverage_high=coverage + BAR * se,
-            width_low=width_low,
-            width_high=width_high,
-            point_estimate=source if self._errors.count else "none",
-            **values,
-        )
+    @np.errstate(invalid="ignore")
+    def ess_reach(self) -> float:
+        ratio = self.paired_sizes.ratio()[0]
+        return reach(self.kept("baseline size") - ratio * self.kept("size"))
 
 
-def percentile_band(widths: Array, level: float) -> tuple[float, float]:
-    """From percentile ⌊100·α/2⌋ to ⌈100·(1 − α/2)⌉, interpolated as NumPy does."""
-    widths = np.sort(widths)
-    widths = widths[: np.searchsorted(widths, nan)]
-    if not len(widths):
-        return nan, nan
-    # Unrounded, 100·(1 − 0.9)/2 falls just short of 5.
-    tail = floor(round(50 * (1 - level), 9))
+class Scored(NamedTuple):
+    """The scores of a span's usable replications, and the faults of the rest."""
 
-    def percentile(percent: int) -> float:
-        position = percent * (len(widths) - 1) / 100
-        low, high = float(widths[floor(position)]), float(widths[ceil(position)])
-        return low if low == high else low + (position % 1) * (high - low)
+    rows: Array
+    """The indices of the usable ones, in order."""
+    scores: Scores
+    faults: Sequence[Fault]
 
-    return percentile(tail), percentile(100 - tail)
+
+@np.errstate(invalid="ignore", over="ignore")
+def tallied(scored: Scored, baseline: Scored | None = None) -> Tally:
+    rows, scores, faults = scored
+    misses = int(np.count_nonzero(scores.missed))
+    kept, figures = dict(scores.kept), dict[str, Any]()
+    if (size := scores.size) is not None:
+        kept["size"] = size
+        figures["sizes"] = Pairs.of(size, size * size)
+        if figures["sizes"].count < len(size):
+            figures["infinite"] = int(np.count_nonzero(size == inf))
+        if baseline:
+            kept["baseline size"] = _at(rows, baseline.rows, baseline.scores.size)
+            figures["paired_sizes"] = Pairs.of(kept["baseline size"], size)
+    if scores.deviation is not None:
+        squares = scores.deviation**2
+        figures["deviations"] = Pairs.of(scores.deviation, squares)
+        if baseline:
+            theirs = _at(rows, baseline.rows, baseline.scores.deviation)
+            figures["paired_squares"] = Pairs.of(theirs**2, squares)
+    room = int(np.searchsorted(rows, KEPT))
+    return Tally(
+        replications=len(rows) + len(faults),
+        misses=misses + len(faults),
+        first_miss=int(rows[scores.missed.argmax()]) if misses else None,
+        faults=Counter(fault.what.partition(":")[0] for fault in faults),
+        first_fault=min(faults, default=None),
+        totals={name: _total(values) for name, values in scores.summed.items()},
+        samples=({name: values[:room] for name, values in kept.items()},) if room else (),
+        **figures,
+    )
+
+
+def _total(values: Array) -> Any:
+    is_event = values.ndim == 1 and values.dtype == bool
+    return int(np.count_nonzero(values)) if is_event else values.sum(axis=0)
+
+
+def _at(rows: Array, known: Array, values: Array | None) -> Array:
+    """The values of the ``known`` rows at other rows, with NaN where there is none."""
+    if values is not None and np.array_equal(rows, known):
+        return values
+    found = np.full(len(rows), nan)
+    if values is not None:
+        found[np.isin(rows, known)] = values[np.isin(known, rows)]
+    return found

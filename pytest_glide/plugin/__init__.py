@@ -11,7 +11,7 @@ from .options import CONFIG, add_options, read_config
 from .sender import Sender
 
 if TYPE_CHECKING:
-    from .checks import CoverageCheck, EssAtLeast
+    from .checks import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -57,3 +57,19 @@ def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
     from .checks import EssAtLeast
 
     return EssAtLeast(request)
+
+
+@pytest.fixture
+def size_check(request: pytest.FixtureRequest) -> "SizeCheck":
+    """Fail the test unless a test or a monitor rejects a true null at most α of the time."""
+    from .checks import SizeCheck
+
+    return SizeCheck(request)
+
+
+@pytest.fixture
+def power_at_least(request: pytest.FixtureRequest) -> "PowerAtLeast":
+    """Fail the test unless a test or a monitor rejects a false null at least so often."""
+    from .checks import PowerAtLeast
+
+    return PowerAtLeast(request)

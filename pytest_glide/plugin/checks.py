@@ -1,20 +1,22 @@
-"""The two fixtures."""
+"""The fixtures."""
 
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pytest
 
 from ..cells import Cell, explain
-from ..engine.replay import replay
+from ..claims.base import Claim
+from ..errors import number
 from ..progress import Progress
+from ..questions import Coverage, Efficiency, Question, Rejection
 from ..registry import Estimator, EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
-from ..settings import Options
-from ..study import EssGoal, Study
+from ..settings import Levels, Options
+from ..study import Study
 from .commands import with_commands
 from .marker import refusals
 from .options import CONFIG
@@ -57,6 +59,7 @@ class _Check:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         item: pytest.Item = request.node
         self._request, self._item = request, item
+        self._function = item.nodeid.removesuffix(item.name) + getattr(item, "originalname", "")
         self._config = item.config.stash[CONFIG]
         self._outbox = item.stash.setdefault(OUTBOX, Outbox())
 
@@ -65,13 +68,14 @@ class _Check:
         estimator: Estimator,
         scenario: Scenario | Iterable[Scenario] | None,
         options: Options,
-        goal: EssGoal | None,
+        question: Question,
+        alpha: Levels | None = None,
     ) -> CheckResult:
         resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
         levels = resolution.marker.keywords.get("levels")
-        settings = self._config.settings.changed({"levels": levels}).changed(options)
+        settings = question.settings(self._config.settings, levels, alpha, options)
         studies = [
-            Study(estimator, point, allowing_for_split(settings, point), goal)
+            Study(estimator, point, allowing_for_split(settings, point), question)
             for point in resolution.scenarios(estimator, scenario)
         ]
         self._outbox.open_checks += 1
@@ -89,19 +93,19 @@ class _Check:
 
     def _run(self, study: Study, progress: Progress) -> list[Cell]:
         config, outbox = self._config, self._outbox
-        number, outbox.studies = outbox.studies, outbox.studies + 1
-        if config.replay and config.replay[0] == number:
-            pytest.skip(replay(study.caller, config.replay[1], study.settings.levels))
+        position, outbox.studies = outbox.studies, outbox.studies + 1
+        if config.replay and config.replay[0] == position:
+            pytest.skip(study.replay(config.replay[1]))
         cells = []
         for cell in study.run(progress):
-            cell = replace(cell, test=self._item.nodeid, study=number)
+            cell = replace(cell, test=self._item.nodeid, sweep=self._function, study=position)
             if config.baseline:
                 cell = config.baseline.compare(
                     cell, outbox.cells, study.settings.rule.false_failure
                 )
             cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
-                prefix = f"glide.{number}.{cell.level:g}"
+                prefix = f"glide.{position}.{cell.level:g}"
                 self._item.user_properties += [
                     (f"{prefix}.{name}", str(getattr(cell, name))) for name in JUNIT_FIGURES
                 ]
@@ -117,6 +121,8 @@ class CoverageCheck(_Check):
         estimator: EstimatorLike,
         scenario: Scenario | Iterable[Scenario] | None = None,
         *,
+        joint: bool = False,
+        claim: Claim | None = None,
         expect: Expect | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
@@ -127,7 +133,7 @@ class CoverageCheck(_Check):
             chosen = resolve(
                 estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors
             )
-            return self._check(chosen, scenario, options, None)
+            return self._check(chosen, scenario, options, Coverage(joint, claim))
 
 
 class EssAtLeast(_Check):
@@ -142,6 +148,8 @@ class EssAtLeast(_Check):
         ratio: float | None = None,
         baseline: EstimatorLike | None = None,
         step: int | None = None,
+        joint: bool = False,
+        claim: Claim | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
         **options: Unpack[Options],
@@ -152,5 +160,51 @@ class EssAtLeast(_Check):
         """
         with refusals():
             chosen = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
-            goal = EssGoal(labels, ratio, None if baseline is None else resolve(baseline), step)
-            return self._check(chosen, scenario, options, goal)
+            other = None if baseline is None else resolve(baseline)
+            question = Efficiency(joint, claim, step, other, labels, ratio)
+            return self._check(chosen, scenario, options, question)
+
+
+class SizeCheck(_Check):
+    """The type of the ``size_check`` fixture."""
+
+    def __call__(
+        self,
+        test: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        alpha: Levels | None = None,
+        null: Any = None,
+        claim: Claim | None = None,
+        expect: Expect | None = None,
+        vectorized: bool | None = None,
+        allow_errors: float | None = None,
+        **options: Unpack[Options],
+    ) -> CheckResult:
+        """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
+        with refusals():
+            chosen = resolve(test, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+            return self._check(chosen, scenario, options, Rejection(None, null, None, claim), alpha)
+
+
+class PowerAtLeast(_Check):
+    """The type of the ``power_at_least`` fixture."""
+
+    def __call__(
+        self,
+        test: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        power: float,
+        alpha: Levels | None = None,
+        null: Any = None,
+        step: int | None = None,
+        vectorized: bool | None = None,
+        allow_errors: float | None = None,
+        **options: Unpack[Options],
+    ) -> CheckResult:
+        """A monitor must detect the change by ``step``, by default the stream's last."""
+        with refusals():
+            number("power, a share such as 0.8,", power, 0, 1)
+            chosen = resolve(test, vectorized=vectorized, allow_errors=allow_errors)
+            return self._check(chosen, scenario, options, Rejection(power, null, step), alpha)

@@ -12,7 +12,7 @@ from ..registry import registered
 if TYPE_CHECKING:
     from ..cells import Cell
 
-FIXTURES = {"coverage_check", "ess_at_least"}
+FIXTURES = {"coverage_check", "ess_at_least", "size_check", "power_at_least"}
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Labels that arrive step by step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -43,6 +43,9 @@ class Stream(Scenario):
                 f"{self.scenario} has a parameter named {shared[0]}, and so has Stream. Rename it."
             )
         whole("batch", self.batch, 1, MAX_ROWS)
+        if "start" not in self.written:
+            # The default is a number of labels.
+            object.__setattr__(self, "start", -(-self.start // self.batch))
         if self.change_at is not None or self.after is not None:
             self._read_change()
         if self.labels % self.batch:
@@ -87,11 +90,11 @@ class Stream(Scenario):
 
     @property
     def derived(self) -> Derived:
-        return arrivals.as_rows(self._example, self.steps)
+        return arrivals.as_rows(self._example, self.steps) if "batch" in self.written else {}
 
     @property
     def constants(self) -> Mapping[str, Any]:
-        own: dict[str, Any] = {"batch": self.batch}
+        own: dict[str, Any] = {"batch": self.batch} if "batch" in self.written else {}
         if self.growing:
             pool, steps = len(self._example[arrivals.POOL]), np.arange(1, self.steps + 1)
             own["pool_sizes"] = arrivals.arrived(pool, steps, self.steps)
@@ -137,9 +140,10 @@ class Stream(Scenario):
         return max(self.scenario.share_drawn, (self.changed or self.scenario).share_drawn)
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
-        own = {name: value for name, value in changes.items() if name in OWN_FIELDS}
+        own = {name: getattr(self, name) for name in self.written.intersection(OWN_FIELDS)}
+        own |= {name: value for name, value in changes.items() if name in OWN_FIELDS}
         wrapped = {name: value for name, value in changes.items() if name not in own}
-        return replace(self, scenario=self.scenario.vary(**wrapped), **own)
+        return type(self)(self.scenario.vary(**wrapped), **own)
 
     def _read_change(self) -> None:
         if self.change_at is None or not (isinstance(self.after, Mapping) and self.after):

@@ -16,6 +16,8 @@ from scipy import stats
 import glide_estimators as ge
 from pytest_glide import Active, Binary, Custom, Gaussian, InputError, Stream, dataset, evaluate
 
+TRIALS = 5
+"""The calls that show what an estimator returns, and that it has no memory."""
 RARE = Binary(0.02, 0.02, n_labeled=50, n_unlabeled=50)
 
 
@@ -107,10 +109,10 @@ def test_a_settled_level_is_not_called_again_and_a_fitted_result_serves_all_leve
         return ge.true_only(y_true)
 
     table = evaluate(per_level, Custom(lambda rng: {"u": rng.random()}, truth=0))
-    assert [levels.count(0.9), levels.count(0.95)] == table.replications.tolist()
-    assert levels.count(0.9) == 1000 < levels.count(0.95)
+    assert [levels.count(0.9) - TRIALS, levels.count(0.95)] == table.replications.tolist()
+    assert table.replications[0] <= 1000 < table.replications[1]
     evaluate(once, Binary(), levels=[0.8, 0.9, 0.95], replications=50)
-    assert len(fits) == 50
+    assert len(fits) == 50 + TRIALS
 
 
 FORMS = {
@@ -306,7 +308,7 @@ def test_steps_before_the_start_are_not_judged_and_later_ones_are():
     assert cell_of(spoiled_at(39), Stream(Gaussian())).errors == 0
     assert cell_of(spoiled_at(40), Stream(Gaussian())).verdict == "error"
     assert (
-        "one bound for each label count"
+        "one bound for each step"
         in cell_of(lambda y_labeled: bounds(y_labeled), Stream(Binary())).finding
     )
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import glide_estimators as ge
 from pytest_glide import Binary, Custom, Gaussian, Stream, dataset, evaluate
-from pytest_glide.measures.tally import percentile_band
+from pytest_glide.measures.shared import percentile_band
 
 
 @given(
@@ -105,13 +105,10 @@ def test_a_long_sweep_holds_no_datasets():
 
 
 def test_paths_are_judged_from_their_start_and_tabulated_by_step():
-    def splits(data):
-        return data["y_labeled"], data["proxy_labeled"], data["proxy_unlabeled"]
-
     stream = Stream(Gaussian(n_labeled=200, n_unlabeled=200), start=20)
     cell = evaluate(ge.ppi_sequence, stream, levels=0.6, replications=200, vectorized=True).iloc[0]
     lower, upper = np.swapaxes(
-        [ge.ppi_sequence(*splits(dataset(stream, i))).interval(0.6) for i in range(200)], 0, 1
+        [ge.ppi_sequence(**dataset(stream, i)).interval(0.6) for i in range(200)], 0, 1
     )
     missed = (lower > stream.truth) | (upper < stream.truth)
     so_far = np.maximum.accumulate(missed[:, 19:], axis=1).mean(axis=0)

@@ -7,8 +7,8 @@ import pytest
 from scipy import signal, stats
 
 from pytest_glide import InputError
-from pytest_glide.criteria.coverage import coverage_criterion, looks
-from pytest_glide.criteria.efficiency import EssCriterion
+from pytest_glide.criteria.efficiency import RatioAtLeast
+from pytest_glide.criteria.rates import looks, rate_at_most
 from pytest_glide.settings import PROFILES, Rule
 
 LEVELS = [0.55, 0.9, 0.95, 0.99]
@@ -23,7 +23,7 @@ RULES = {
 
 def outcomes(rule, level, miss_rate):
     """The chance of each verdict and the mean replications, by recursion over the miss count."""
-    criterion = coverage_criterion(rule, level)
+    criterion = rate_at_most(rule, level)
     open_counts, least, done, spent = np.ones(1), 0, 0, 0.0
     chances = {"pass": 0.0, "fail": 0.0}
     for total in islice(looks(rule), criterion.planned):
@@ -53,13 +53,13 @@ def test_both_promises_hold(rule, level):
 
 
 def test_the_cost_at_the_90_percent_level():
-    assert coverage_criterion(Rule(), 0.9).last_look == 25_628
+    assert rate_at_most(Rule(), 0.9).last_look == 25_628
     assert outcomes(Rule(), 0.9, 0.1)[1] == pytest.approx(1600, rel=0.05)
     assert outcomes(Rule(), 0.9, 0.5)[1] == pytest.approx(1000)
 
 
 def test_the_published_rule_to_the_letter():
-    criterion = coverage_criterion(PROFILES["published"].rule, 0.9)
+    criterion = rate_at_most(PROFILES["published"].rule, 0.9)
     assert (criterion.planned, criterion.last_look) == (1, 1000)
     for misses in range(1, 300):
         hits = np.arange(1000) >= misses
@@ -72,7 +72,7 @@ def test_the_published_rule_to_the_letter():
 )
 def test_levels_that_cannot_be_settled_are_refused(level, message):
     with pytest.raises(InputError, match=message):
-        coverage_criterion(Rule(), level)
+        rate_at_most(Rule(), level)
 
 
 @pytest.mark.parametrize(
@@ -85,4 +85,4 @@ def test_levels_that_cannot_be_settled_are_refused(level, message):
     ],
 )
 def test_ess_runs_until_it_is_settled_or_within_one_percent(ratio, se, verdict):
-    assert EssCriterion(Rule(), minimum=1.5).verdict(ratio, se) == verdict
+    assert RatioAtLeast(Rule(), minimum=1.5).verdict(ratio, 5.5 * se) == verdict

@@ -297,7 +297,9 @@ def test_a_custom_truth_is_kept_as_it_was_given(truth, ending):
 
 def test_a_parameter_named_like_a_result_gets_its_own_column():
     table = evaluate(
-        lambda x: (x, x), Custom(lambda rng, bias: {"x": 2.0}, truth=0, bias=7), levels=0.9
+        lambda x: (x, x),
+        Custom(lambda rng, bias: {"x": rng.choice([2.0, 2.0])}, truth=0, bias=7),
+        levels=0.9,
     )
     assert (table.bias[0], table.scenario_bias[0]) == (2, 7)
 

@@ -78,7 +78,7 @@ def test_a_custom_stream_with_proxies_offers_rows():
     def draw(rng):
         return {"y_labeled": [1, 2], "proxy_labeled": [3, 4], "proxy_unlabeled": [5, 6, 7]}
 
-    got = drawn(Stream(Custom(draw), start=1))
+    got = drawn(Stream(Custom(draw), start=1, batch=1))
     np.testing.assert_equal(got["y_true"][0], [1, np.nan, np.nan, 2, np.nan])
     assert (list(got["y_proxy"][0]), list(got["batches"][0])) == ([3, 5, 6, 4, 7], [0, 0, 0, 1, 1])
 
@@ -130,7 +130,7 @@ def normal(rng, n=50, batch=None):
     [
         (Binary(), {"batch": 7}, "500 labels do not divide into steps of batch=7"),
         (Binary(), {"batch": 0}, "batch must be at least 1"),
-        (Binary(), {"batch": 20}, "start=40 lies outside the stream's steps, 1 to 25"),
+        (Binary(), {"batch": 20, "start": 40}, "start=40 lies outside the stream's steps, 1 to 25"),
         (Binary(), {"change_at": 100}, "needs both"),
         (Binary(), {"after": {"true_mean": 0.6}}, "needs both"),
         (Binary(), {"change_at": 501, "after": {"true_mean": 0.6}}, "change_at=501 lies outside"),

@@ -1,66 +1,73 @@
 """Why intervals miss. A cause is named only when it stands well clear of Monte Carlo error."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import hypot, isclose, isfinite, sqrt
-from typing import NamedTuple
 
-from scipy.special import bdtr, ndtri
+import numpy as np
+from scipy.special import ndtri
 
 from ..measures.figures import Figures
+from ..scenarios.base import Array
+from .base import Cause, Evidence
 
 CLEAR = 4.0
 """Standard errors by which a sign must stand out."""
+ESTIMATE_AND_ERROR = (
+    "they look like an estimate and its standard error, which "
+    "glide_estimators.Estimate(estimate, se) turns into an interval"
+)
 
 
-class Cause(NamedTuple):
-    label: str
-    sentence: str
+def causes(evidence: Evidence) -> Sequence[Cause]:
+    tally, figures = evidence.tally, evidence.figures
+    if not evidence.too_many:
+        return [too_wide(figures)]
+    if is_estimate_and_error(*(tally.kept(name) for name in ("lower", "upper", "truth"))):
+        return [Cause("not bounds", f"Its two numbers are no bounds: {ESTIMATE_AND_ERROR}.")]
+    if found := degenerate(evidence):
+        return [found]
+    bias = biased(figures)
+    if bias:
+        without = f" Without the bias it would cover {figures.debiased_coverage:.1%}."
+        bias = bias._replace(sentence=bias.sentence + without)
+    signs = [bias, narrow(evidence, centred=not bias), None if bias else lopsided(figures)]
+    return [cause for cause in signs if cause] or [_unexplained(figures)]
 
 
-def is_conservative(figures: Figures, level: float) -> bool:
-    alpha = 1 - level
-    seldom = figures.misses < 0.9 * alpha * figures.replications
-    return seldom and bool(bdtr(figures.misses, figures.replications, alpha) < 1e-4)
+@np.errstate(all="ignore")
+def is_estimate_and_error(first: Array, second: Array, truth: Array) -> bool:
+    """Whether (first − truth) / second is about standard normal."""
+    z = ((first - truth) / second)[np.isfinite(first + second)]
+    if len(z) < 30 or (second < 0).any():
+        return False
+    low, middle, high = np.quantile(np.nan_to_num(z), [0.16, 0.5, 0.84])
+    return bool(abs(middle) < 0.5 and 1.2 < high - low < 3.2)
 
 
 def too_wide(figures: Figures) -> Cause:
-    ratio, se = _spread_ratio(figures)
+    ratio, se = spread_ratio(figures)
     if figures.infinite_width:
         return Cause("conservative", f"{figures.infinite_width:.1%} of its intervals are infinite.")
-    if figures.steps or not ratio - 1 > CLEAR * se:
+    if not ratio - 1 > CLEAR * se:
         return Cause("conservative", "Its intervals miss less often than they may.")
     return Cause("conservative", f"Its intervals are about {ratio - 1:.0%} too wide.")
 
 
-def diagnose(
-    figures: Figures, level: float, zero_width_misses: int, widths: Mapping[float, float]
-) -> Sequence[Cause]:
-    """The causes of too many misses. ``widths`` are the mean widths at all levels."""
-    excess = 1 - figures.coverage - (1 - level)
-    broken = figures.errors / figures.replications
-    if broken >= excess / 2:
-        return [Cause("raising", f"{broken:.1%} of its replications broke, and count as misses.")]
-    if zero_width_misses / figures.replications >= excess / 3:
-        return [
-            Cause(
-                "degenerate",
-                f"It is degenerate: {figures.zero_width:.1%} of its intervals have zero width.",
-            )
-        ]
-    biased = _biased(figures)
-    causes = [biased, _narrow(figures, level, widths, centred=not biased)]
-    if figures.steps and not any(causes):
-        return [_accumulating(figures)]
-    if not biased:
-        causes.append(_lopsided(figures))
-    return [cause for cause in causes if cause] or [_unexplained(figures)]
+def degenerate(evidence: Evidence) -> Cause | None:
+    figures = evidence.figures
+    if evidence.tally.share("zero-width misses")[0] < (evidence.level - figures.rate) / 3:
+        return None
+    return Cause(
+        "degenerate",
+        f"It is degenerate: {figures.zero_width:.1%} of its intervals have zero width.",
+    )
 
 
 def _z(level: float) -> float:
     return float(ndtri((1 + level) / 2))
 
 
-def _spread_ratio(figures: Figures) -> tuple[float, float]:
+def spread_ratio(figures: Figures) -> tuple[float, float]:
     """The spread that the intervals imply, over that of the estimates."""
     if not figures.spread:
         return float("nan"), float("nan")
@@ -68,7 +75,7 @@ def _spread_ratio(figures: Figures) -> tuple[float, float]:
     return ratio, hypot(figures.implied_spread_se, ratio * figures.spread_se) / figures.spread
 
 
-def _biased(figures: Figures) -> Cause | None:
+def biased(figures: Figures) -> Cause | None:
     size = abs(figures.bias)
     # Below a fifth of the spread, a bias costs under one point of coverage.
     if not (size > CLEAR * figures.bias_se and size > 0.2 * figures.spread):
@@ -78,22 +85,18 @@ def _biased(figures: Figures) -> Cause | None:
     sentence = f"It is biased {way}: its {subject} lie {size:.3g} {side} the truth on average"
     if figures.spread > 1e-6 * size:
         sentence += f", {size / figures.spread:.1f} times their spread"
-    if not figures.steps:
-        sentence += f". Without the bias it would cover {figures.debiased_coverage:.1%}"
     return Cause("biased", sentence + ".")
 
 
-def _narrow(
-    figures: Figures, level: float, widths: Mapping[float, float], centred: bool
-) -> Cause | None:
-    ratio, se = _spread_ratio(figures)
+def narrow(evidence: Evidence, centred: bool, when: str = "") -> Cause | None:
+    figures, level = evidence.figures, evidence.level
+    widths = {at: measured.width_mean for at, measured in evidence.by_level.items()}
+    ratio, se = spread_ratio(figures)
     # Once bias is ruled out, the failure is itself evidence of narrowness.
     if not (1 - ratio > (3 if centred else CLEAR) * se and ratio < 0.98):
         return None
     lead = "Its intervals are centred, but" if centred else "Its intervals are also"
-    sentence = (
-        f"{lead} about {1 - ratio:.0%} too narrow{' even for a single look' * bool(figures.steps)}."
-    )
+    sentence = f"{lead} about {1 - ratio:.0%} too narrow{when}."
 
     def as_if(mistaken: Callable[[float], float]) -> bool:
         """Whether using this level in place of the right one gives the width, at every level."""
@@ -114,7 +117,7 @@ def _narrow(
     return Cause("too narrow", sentence)
 
 
-def _lopsided(figures: Figures) -> Cause | None:
+def lopsided(figures: Figures) -> Cause | None:
     below, above = figures.miss_below, figures.miss_above
     se = sqrt((below + above) / figures.replications)
     if figures.infinite_width > 0.5 or abs(below - above) <= max(CLEAR * se, min(below, above)):
@@ -124,18 +127,6 @@ def _lopsided(figures: Figures) -> Cause | None:
         f"Its misses are lopsided: {below:.1%} of its intervals lie below the truth "
         f"and {above:.1%} above it.",
     )
-
-
-def _accumulating(figures: Figures) -> Cause:
-    ratio, se = _spread_ratio(figures)
-    start, median = figures.steps[0]["step"], figures.median_first_miss
-    when = f"Half of its first misses come by step {median:,.0f}."
-    if abs(ratio - 1) < CLEAR * se:
-        lead = "Its misses add up over the steps: it is only as wide as a fixed-time interval."
-        return Cause("accumulating", f"{lead} {when}")
-    if median <= 1.5 * start:
-        return Cause("early", f"Its misses come early. {when} A later start may help.")
-    return Cause("accumulating", f"Its misses add up over the steps. {when}")
 
 
 def _unexplained(figures: Figures) -> Cause:

@@ -1,0 +1,1 @@
+"""The kinds of claim about an error rate, one to a file."""

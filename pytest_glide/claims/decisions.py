@@ -1,0 +1,170 @@
+"""A test of a hypothesis, which gives a p-value or a decision."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..measures.figures import Figures
+from ..measures.tally import Scores, Tally
+from ..scenarios.base import Array
+from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
+from .diagnosis import CLEAR
+from .numbers import as_array, batched, kind, shaped
+
+__tracebackhide__ = True
+
+HOLDERS = ("pvalue", "p_value", "pval", "alarms", "reject")
+AT_ALPHA = "α = {alpha:g}"
+DECISION, WHOLE_NUMBER, BARE_FLOAT, NAMED = 0.0, 1.0, 2.0, 3.0
+"""How an answer was typed. One that was found under a name is a p-value beyond doubt."""
+CURVE = [0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, *np.arange(2, 21) / 20]
+
+
+@dataclass(frozen=True)
+class Decision(Claim):
+    """An answer is a p-value and how it was typed. A decision stands as 0 if it rejects, else 1."""
+
+    should_reject: bool
+    told_level: bool
+
+    @property
+    def terms(self) -> Terms:
+        if self.should_reject:
+            return Terms("test", "power", "rejects {rate} of the time", setting=AT_ALPHA)
+        does = "rejects a true null {rate} of the time"
+        return Terms("test", "false rejections", does, counts_misses=True, setting=AT_ALPHA)
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        return read_p_values(returned, size, ())
+
+    def follows_level(self, returned: Any) -> bool:
+        return as_array(_held(returned)).dtype != bool
+
+    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+        return not_p_values(answers[0])
+
+    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+        p, typed = answers
+        missed = rejects(p, level) != self.should_reject
+        return [Scores(missed, summed=typing_events(p, typed), kept={"p": p[typed != DECISION]})]
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        if not len(p := np.sort(tally.kept("p"))):
+            return Figures()
+        shares = np.searchsorted(p, CURVE, side="right") / len(p)
+        return Figures(curve=np.transpose([CURVE, shares]).tolist())
+
+    def doubt(self, tally: Tally) -> str:
+        """A 1 that means "reject" would be read as the p-value that says the opposite."""
+        zeros, ones = tally.total("zeros"), tally.total("ones")
+        suspect = self.told_level or tally.total("whole numbers") or (zeros and ones)
+        if not (suspect and zeros + ones == tally.usable > 0):
+            return ""
+        return (
+            "returns only the numbers 0 and 1, which could be p-values or decisions. Return a "
+            "bool for a decision, or for a p-value a result with .pvalue."
+        )
+
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        alpha, rate, p = 1 - evidence.level, evidence.figures.rate, evidence.tally.kept("p")
+        if self.should_reject:
+            return _lacks_power(rate, alpha, evidence.tally.usable) if evidence.too_many else []
+        if not evidence.too_many:
+            sentence = "It rejects less often than it may"
+            if len(p):
+                sentence += f": {alpha:.0%} of its p-values lie below {np.quantile(p, alpha):.3g}"
+            return [Cause("conservative", f"{sentence}.")]
+        return _rejects_too_often(p, alpha, rate) if len(p) else []
+
+    def describe(self, answer: Answer, truth: Any, level: float) -> str:
+        p, typed = answer
+        outcome = "rejects" if rejects(p, level) else "does not reject"
+        given = "" if typed == DECISION else f"returns p = {p:.6g}, and so "
+        return f"{given}{outcome} at α = {1 - level:g}"
+
+
+def read_p_values(returned: Any, size: int | None, shape: tuple[int, ...]) -> Answer:
+    held = _held(returned)
+    as_float = BARE_FLOAT if held is returned else NAMED
+    if isinstance(held, float) and size is None and not shape:
+        return held, as_float
+    if isinstance(held, tuple) and len(held) != (shape[0] if shape else size):
+        raise Unreadable(
+            f"returns {len(held)} values, and which is the p-value cannot be told", "{call}[1]"
+        )
+    array = as_array(held)
+    if array.dtype.kind not in "bfiu":
+        wrapper = "" if held is None else "{call}.p"
+        raise Unreadable(f"returns {kind(held)} in place of a p-value or a bool", wrapper)
+    values = shaped(array, batched(size, shape), "an answer")
+    if array.dtype == bool:
+        return 1 - values, np.full(batched(size, ()), DECISION)[()]
+    typed = as_float if array.dtype.kind == "f" else WHOLE_NUMBER
+    return values, np.full(batched(size, ()), typed)[()]
+
+
+def not_p_values(p: Array) -> dict[int, str]:
+    p = p.reshape(len(p), -1)
+    # A sum of probabilities may round to just above 1.
+    rows = np.flatnonzero(~((p >= 0) & (p <= 1 + 1e-9)).all(axis=1)).tolist()
+    outside = "returns a p-value outside 0 to 1"
+    return {row: "returns NaN" if np.isnan(p[row]).any() else outside for row in rows}
+
+
+def rejects(p: Any, level: float) -> Any:
+    return p <= round(1 - level, 12) * (1 + 1e-12)
+
+
+def typing_events(p: Array, typed: Array) -> dict[str, Array]:
+    """What ``doubt`` goes by: bare numbers that are all 0 or 1, with or without a 0 among them."""
+    p = p.reshape(len(p), -1)
+    binary = ((typed == WHOLE_NUMBER) | (typed == BARE_FLOAT)) & ((p == 0) | (p == 1)).all(axis=1)
+    zeros = binary & (p == 0).any(axis=1)
+    return {"zeros": zeros, "ones": binary & ~zeros, "whole numbers": typed == WHOLE_NUMBER}
+
+
+def _held(returned: Any) -> Any:
+    if isinstance(returned, float):
+        return returned
+    for name in HOLDERS:
+        found = (
+            returned.get(name) if isinstance(returned, Mapping) else getattr(returned, name, None)
+        )
+        if not (found is None or callable(found)):
+            return found
+    return returned
+
+
+def _rejects_too_often(p: Array, alpha: float, rate: float) -> list[Cause]:
+    ordered = np.sort(p)
+    # The largest cut-off at which no more than α of the p-values reject.
+    allowed = ordered[ordered < ordered[int(alpha * len(p))]]
+    remedy = (
+        f" In this scenario it would keep its size by rejecting at about p ≤ {allowed[-1]:.2g}."
+        if len(allowed)
+        else ""
+    )
+    zeros, values = float(np.mean(p == 0)), np.unique(ordered)
+    if zeros >= (rate - alpha) / 2:
+        sentence = f"{zeros:.1%} of its p-values are exactly 0."
+        draws = round(1 / values[1]) if len(values) > 2 else 0
+        if draws and np.allclose(values * draws, np.round(values * draws)):
+            sentence += f" From {draws} resamples, take (count + 1) / {draws + 1}."
+        return [Cause("zero p-values", sentence)]
+    largest = float(np.mean(p <= 0.5))
+    if largest > 0.99 and abs(rate - 2 * alpha) < CLEAR * (2 * alpha / len(p)) ** 0.5:
+        sentence = "Its p-values end at 0.5, as the smaller tail's would if it were not doubled."
+        return [Cause("one tail", sentence)]
+    return [Cause("liberal", f"Its p-values are too small.{remedy}")]
+
+
+def _lacks_power(rate: float, alpha: float, replications: int) -> list[Cause]:
+    if rate - alpha < CLEAR * (alpha / replications) ** 0.5:
+        sentence = (
+            "It rejects no more often than a true null would be rejected. Check that the null is "
+            "false in this scenario, and the direction of the test: null= sets another null."
+        )
+        return [Cause("no power", sentence)]
+    return [Cause("underpowered", "")]

@@ -1,0 +1,148 @@
+"""An interval for one number. Standard errors follow Morris, White and Crowther (2019)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import inf, nan
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..measures.figures import Figures, with_errors
+from ..measures.sums import share
+from ..measures.tally import Scores, Tally
+from ..scenarios.base import Array
+from . import bounds, diagnosis
+from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
+from .numbers import batched
+
+__tracebackhide__ = True
+
+DRAWN = 200
+
+
+@dataclass(frozen=True)
+class Interval(Claim):
+    """An answer is (lower, upper, estimate), and the estimate is NaN where none was given."""
+
+    @property
+    def terms(self) -> Terms:
+        return Terms("interval", size="width")
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        if size is None and _may_be_labels(returned, truth):
+            raise Unreadable(
+                "returns whole numbers that could be labels or bounds. Return a set for labels, "
+                "or a tuple for (lower, upper)",
+                "set({call})",
+            )
+        return read_bounds(returned, level, batched(size, ()))
+
+    def follows_level(self, returned: Any) -> bool:
+        return bounds.follows_level(returned)
+
+    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+        faults = unusable(answers[0], answers[1])
+        if faults and diagnosis.is_estimate_and_error(answers[0], answers[1], truth):
+            return {row: f"{what}: {diagnosis.ESTIMATE_AND_ERROR}" for row, what in faults.items()}
+        return faults
+
+    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+        lower, upper, estimate = answers
+        return [interval_scores(lower, upper, estimate, truth, upper < truth, lower > truth)]
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        return interval_figures(tally, level)
+
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        return diagnosis.causes(evidence)
+
+    def describe(self, answer: Answer, truth: Any, level: float) -> str:
+        return described(answer[0], answer[1], truth, f" at level {level:g}")
+
+
+def read_bounds(returned: Any, level: float, shape: tuple[int, ...]) -> Answer:
+    lower, upper = bounds.pair(bounds.unwrapped(returned, level), shape)
+    return lower, upper, bounds.estimate_or_nan(bounds.point_estimate(returned), shape)
+
+
+def unusable(lower: Array, upper: Array) -> dict[int, str]:
+    """The datasets with bounds that are no interval, anywhere along the later axes."""
+    lower, upper = lower.reshape(len(lower), -1), upper.reshape(len(upper), -1)
+    if (lower < upper).all():
+        return {}
+    usable = (lower <= upper) & (lower < inf) & (upper > -inf)
+    faults = {}
+    for row in np.flatnonzero(~usable.all(axis=1)).tolist():
+        faults[row] = "returns NaN"
+        if (lower[row] > upper[row]).any():
+            faults[row] = "returns its bounds swapped, the lower above the upper"
+        elif not (np.isnan(lower[row]) | np.isnan(upper[row])).any():
+            faults[row] = "returns two bounds at the same infinity"
+    return faults
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def interval_scores(
+    lower: Array, upper: Array, estimate: Array, truth: Array, below: Array, above: Array
+) -> Scores:
+    missed, width, deviation = below | above, upper - lower, estimate - truth
+    summed = {"below": below, "above": above}
+    if not np.isfinite(deviation @ deviation):
+        middle, given = (lower + upper) / 2 - truth, np.isfinite(deviation)
+        summed["midpoints"] = ~given & np.isfinite(middle)
+        deviation = np.where(given, deviation, middle)
+    if not width.min() > 0:
+        summed |= {"zero width": width == 0, "zero-width misses": (width == 0) & missed}
+    kept = {"lower": lower, "upper": upper, "truth": truth, "deviation": deviation}
+    return Scores(missed, width, deviation, summed, kept)
+
+
+def interval_figures(tally: Tally, level: float) -> Figures:
+    truth, deviations = tally.kept("truth"), tally.deviations
+    low, high = tally.kept("lower") - truth, tally.kept("upper") - truth
+    bias = deviations.mean()
+    held = int(np.count_nonzero((low <= bias[0]) & (bias[0] <= high)))
+    root_width, root_width_se = (inf, nan) if tally.infinite else tally.sizes.root_mean()
+    across = 2 * float(ndtri((1 + level) / 2))
+    source = "midpoint" if tally.total("midpoints") else "given"
+    return Figures(
+        point_estimate=source if deviations.count else "none",
+        **with_errors(
+            bias=bias,
+            spread=deviations.spread(),
+            implied_spread=(root_width / across, root_width_se / across),
+            rmse=deviations.root_mean(),
+            debiased_coverage=share(
+                held, len(low) + tally.errors * len(low) // max(tally.usable, 1)
+            )
+            if deviations.count
+            else (nan, nan),
+            miss_below=tally.share("below"),
+            miss_above=tally.share("above"),
+            zero_width=tally.share("zero width"),
+        ),
+    )
+
+
+def first_intervals(tally: Tally) -> list[list[float]]:
+    """What a zip plot draws: the first intervals and estimates, less the truth."""
+    lower, upper, truth, deviation = (
+        tally.kept(name)[:DRAWN] for name in ("lower", "upper", "truth", "deviation")
+    )
+    drawn: list[list[float]] = np.transpose([lower - truth, upper - truth, deviation]).tolist()
+    return drawn
+
+
+def described(lower: float, upper: float, truth: float, where: str) -> str:
+    outcome = "holds" if lower <= truth <= upper else "misses"
+    return f"returns ({lower:.6g}, {upper:.6g}){where}, which {outcome} the truth, {truth:.6g}"
+
+
+def _may_be_labels(returned: Any, truth: Any) -> bool:
+    """A list or an array of whole numbers, for a truth that is typed as a whole number too."""
+    if not (isinstance(returned, list | np.ndarray) and float(truth).is_integer()):
+        return False
+    return np.ndim(returned[0] if len(returned) else 0) == 0 and (
+        np.asarray(returned).dtype.kind in "iu" or not len(returned)
+    )

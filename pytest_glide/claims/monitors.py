@@ -1,0 +1,127 @@
+"""A monitor: a test on a stream, with a p-value or a decision at each step."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..measures.figures import Figures, with_errors
+from ..measures.sums import Pairs
+from ..measures.tally import Scores, Tally
+from ..scenarios.base import Array
+from ..scenarios.stream import Stream
+from .base import Answer, Answers, Cause, Evidence, Terms, Unreadable
+from .decisions import AT_ALPHA, Decision, not_p_values, read_p_values, rejects, typing_events
+from .steps import first_step, listed_steps, median, step_rows, with_step_hint
+
+__tracebackhide__ = True
+
+
+@dataclass(frozen=True)
+class Monitor(Decision):
+    """Only a path's first alarm counts, since a monitor is stopped when it goes off.
+
+    An alarm at the step of the change has a delay of 0.
+    """
+
+    stream: Stream
+    step: int
+    """The step by which a change must be detected."""
+
+    def __post_init__(self) -> None:
+        if self.should_reject and self.step < self._change:
+            raise InputError(
+                f"step={self.step} comes before the change at step {self._change}, when there is "
+                "nothing to detect. Give a later step."
+            )
+
+    @property
+    def terms(self) -> Terms:
+        if self.should_reject:
+            does = f"detects the change by step {self.step:,} on {{rate}} of paths"
+            return Terms("monitor", "detection", does, setting=AT_ALPHA)
+        does = "raises a false alarm on {rate} of paths"
+        return Terms("monitor", "false alarms", does, counts_misses=True, setting=AT_ALPHA)
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        try:
+            return read_p_values(returned, size, (self.stream.steps,))
+        except Unreadable as error:
+            raise with_step_hint(error, "answer") from None
+
+    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+        return not_p_values(answers[0][:, self.stream.start - 1 :])
+
+    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+        p = answers[0][:, self.stream.start - 1 :]
+        first = first_step(rejects(p, level), self.stream.start)
+        summed = typing_events(p, answers[1]) | {"alarmed by": first[:, None] <= self._listed}
+        missed = np.isfinite(first)
+        if self.should_reject:
+            summed |= {"early": first < self._change, "never": ~missed}
+            missed = summed["early"] | (first > self.step)
+        return [Scores(missed, summed=summed, kept={"first alarm": first})]
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        first, alarmed = tally.kept("first alarm"), tally.total("alarmed by")
+        columns = {
+            "step": self._listed,
+            "alarmed": alarmed / tally.replications,
+            "first_alarms": np.diff(alarmed, prepend=0),
+        }
+        figures = Figures(steps=step_rows(columns))
+        if not self.should_reject:
+            return replace(figures, median_first_miss=median(first[np.isfinite(first)]))
+        delays = first[first >= self._change] - self._change
+        # A path that never alarms has waited at least until the end.
+        waited = np.minimum(delays, self.stream.steps + 1 - self._change)
+        return replace(
+            figures,
+            delay_median=median(delays),
+            **with_errors(
+                delay_mean=Pairs.of(waited, waited).mean(),
+                never_alarms=tally.share("never"),
+                early_alarms=tally.share("early"),
+            ),
+        )
+
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        figures = evidence.figures
+        if not evidence.too_many:
+            quiet = Cause("conservative", "It raises fewer false alarms than it may.")
+            return [] if self.should_reject else [quiet]
+        if not self.should_reject:
+            when = f"Half of its false alarms come by step {figures.median_first_miss:,.0f}"
+            if figures.median_first_miss <= max(1.5 * self.stream.start, self.stream.steps / 100):
+                return [Cause("early", f"{when}, while it has seen little.")]
+            return [Cause("accumulating", f"Its false alarms add up over the steps. {when}.")]
+        early, never = figures.early_alarms, figures.never_alarms
+        if early >= (1 - figures.rate) / 2:
+            sentence = f"{early:.1%} of its paths alarm before the change, which is no detection."
+            return [Cause("early", sentence)]
+        delay = f"Its median delay is {figures.delay_median:,.0f} steps, and "
+        lead = delay if np.isfinite(figures.delay_median) else "It is slow: "
+        return [Cause("slow", f"{lead}{never:.1%} of its paths never alarm.")]
+
+    def describe(self, answer: Answer, truth: Any, level: float) -> str:
+        first = first_step(
+            rejects(answer[0][None, self.stream.start - 1 :], level), self.stream.start
+        )[0]
+        alarm = f"first alarms at step {first:.0f}" if np.isfinite(first) else "never alarms"
+        return f"{alarm} at α = {1 - level:g}"
+
+    @property
+    def _change(self) -> int:
+        """With no change point, the null is false from the first step that is watched."""
+        return self.stream.change_at or self.stream.start
+
+    @cached_property
+    def _listed(self) -> Array:
+        # Round steps lie far apart by the time of a change, so they start afresh there.
+        after = self._change - 1 + listed_steps(1, self.stream.steps)
+        return listed_steps(
+            self.stream.start, self.stream.steps, self.step, self._change - 1, *after
+        )

@@ -1,0 +1,204 @@
+"""Intervals for several numbers from one fit, judged one by one or as a joint band."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..measures.figures import Figures
+from ..measures.tally import Scores, Tally
+from ..scenarios.base import Array
+from . import bounds, diagnosis
+from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
+from .intervals import described, interval_figures, interval_scores, unusable
+from .numbers import as_array, batched
+
+__tracebackhide__ = True
+
+MOST_UNDECIDED = 5
+
+
+@dataclass(frozen=True)
+class Vector(Claim):
+    names: tuple[str, ...]
+    named: bool
+    """Whether the truth came with names, by which a labelled answer is then matched."""
+    axis: int = 0
+    """The axis of a bare answer along which the lower and the upper bound lie."""
+
+    @property
+    def terms(self) -> Terms:
+        return Terms("interval", size="width")
+
+    @property
+    def coordinates(self) -> Sequence[str]:
+        return self.names
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        shape = batched(size, (len(self.names),))
+        found = bounds.unwrapped(returned, level)
+        if _is_table(found):
+            found = _bounds_first(as_array(self._in_order(found)), 1)
+        elif self.axis and not isinstance(found, bounds.Named):
+            found = _bounds_first(as_array(self._in_order(found)), self.axis)
+        elif hasattr(found, "columns"):
+            found = [side for _, side in found.iterrows()]
+        if isinstance(found, tuple | list):
+            found = [self._in_order(side) for side in found]
+        lower, upper = bounds.pair(found, shape)
+        estimate = None
+        with suppress(Unreadable):
+            estimate = self._in_order(bounds.point_estimate(returned))
+        return lower, upper, bounds.estimate_or_nan(estimate, shape)
+
+    def follows_level(self, returned: Any) -> bool:
+        return bounds.follows_level(returned)
+
+    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+        lower, upper, _ = answers
+        return {
+            row: f"{what}: coordinate {self.names[min(unusable(lower[row], upper[row]))]}"
+            for row, what in unusable(lower, upper).items()
+        }
+
+    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+        columns = zip(*(np.ascontiguousarray(part.T) for part in (*answers, truth)), strict=True)
+        return [
+            interval_scores(lower, upper, estimate, true, upper < true, lower > true)
+            for lower, upper, estimate, true in columns
+        ]
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        return interval_figures(tally, level)
+
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        return diagnosis.causes(evidence)
+
+    def describe(self, answer: Answer, truth: Any, level: float) -> str:
+        lower, upper, _ = answer
+        missed = np.flatnonzero(~((lower <= truth) & (truth <= upper))).tolist() or [0]
+        return "; and ".join(
+            described(lower[k], upper[k], truth[k], f" for {self.names[k]} at level {level:g}")
+            for k in missed[:5]
+        )
+
+    def _in_order(self, values: Any) -> Any:
+        """The entries of a dict, a Series or a table in the order of the truth's names."""
+        if isinstance(values, Mapping):
+            labels, entries = list(values), list(values.values())
+        elif hasattr(values, "iloc") and (values.ndim == 1 or values.shape[1] == 2):
+            labels, entries = list(values.index), list(np.asarray(values))
+        else:
+            return values
+        unlabelled = labels == list(range(len(labels))) and not self.names[0].isdigit()
+        if unlabelled or not self.named:
+            return entries
+        by_name = dict(zip(map(str, labels), entries, strict=True))
+        if missing := [name for name in self.names if name not in by_name]:
+            raise Unreadable(
+                f"returns no coordinate named {missing[0]!r}: it has {', '.join(by_name)}. "
+                "Give the truth the same names, or give it as a list"
+            )
+        return [by_name[name] for name in self.names]
+
+
+@dataclass(frozen=True)
+class Band(Vector):
+    """A hit holds every coordinate at once. Its width is the mean over the coordinates."""
+
+    @property
+    def terms(self) -> Terms:
+        return Terms("band", does="covers all coordinates at once {rate} of the time", size="width")
+
+    @property
+    def coordinates(self) -> Sequence[str]:
+        return ("",)
+
+    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+        lower, upper, _ = answers
+        missed = (upper < truth) | (lower > truth)
+        width = (upper - lower).mean(axis=1)
+        return [
+            Scores(np.asarray(missed.any(axis=1)), width, summed={"misses by coordinate": missed})
+        ]
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        return Figures()
+
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        tally, alpha, count = evidence.tally, 1 - evidence.level, len(self.names)
+        rates = tally.total("misses by coordinate") / tally.usable
+        if not evidence.too_many:
+            sentence = f"Its band is wider than it need be: a coordinate misses {rates.mean():.2%}"
+            return [Cause("conservative", f"{sentence} of the time on average.")]
+        worst, error = int(rates.argmax()), (alpha * (1 - alpha) / tally.usable) ** 0.5
+        most = f"Coordinate {self.names[worst]} misses most, {rates[worst]:.1%} of the time"
+        if count > 1 and abs(rates - alpha).max() < diagnosis.CLEAR * error:
+            sentence = (
+                f"Each coordinate alone covers about {1 - rates.mean():.0%}, as a pointwise "
+                f"interval would. A joint band needs more: level 1 − α/{count} for each would do."
+            )
+            return [Cause("pointwise", f"{sentence} {most}.")]
+        others = np.delete(rates, worst).mean() if count > 1 else nan
+        if rates[worst] - others > max(
+            others, diagnosis.CLEAR * (rates[worst] / tally.usable) ** 0.5
+        ):
+            return [Cause("one coordinate", f"{most}, against {others:.1%} for the others.")]
+        return [Cause("spread out", f"Its misses are spread over the coordinates. {most}.")]
+
+
+def bounds_axis(trial: Trial, count: int) -> int:
+    """Where a bare answer has its two bounds. With two coordinates its shape does not tell."""
+    shape, level = batched(trial.size, (count,)), trial.levels[0]
+    higher = trial.levels[-1] if len(trial.levels) > 1 else (1 + level) / 2
+    undecided = []
+    for index, returned in trial.results():
+        try:
+            found = bounds.unwrapped(returned, level)
+            if isinstance(found, bounds.Named) or _is_table(found):
+                return 0
+            narrow = wide = as_array(found)
+        except Unreadable:
+            continue
+        axes = [a for a in range(narrow.ndim) if narrow.shape == (*shape[:a], 2, *shape[a:])]
+        if len(axes) < 2 or narrow.dtype.kind not in "fiu":
+            return axes[0] if axes else 0
+        with suppress(Unreadable):
+            again = as_array(bounds.unwrapped(trial.returned(index, higher), higher))
+            wide = again if again.shape == narrow.shape else narrow
+        if len(possible := [axis for axis in axes if _widens(narrow, wide, axis)]) == 1:
+            return possible[0]
+        undecided.append(found)
+        if len(undecided) == MOST_UNDECIDED:
+            break
+    if all(type(found) is tuple and hasattr(found[0], "__array__") for found in undecided):
+        return 0
+    raise InputError(
+        "A 2 × 2 answer that does not widen with the level could be read either way round. "
+        "Take the level as an argument, or return (lower, upper) as a tuple of two arrays: "
+        "for a table with a row per coordinate, that is tuple(table.T)."
+    )
+
+
+def _widens(narrow: Array, wide: Array, axis: int) -> bool:
+    """Read this way round, it is an interval, and no bound moves inwards as the level rises."""
+    (low, high), (lower, upper) = np.moveaxis(narrow, axis, 0), np.moveaxis(wide, axis, 0)
+    return bool(((lower <= low) & (low <= high) & (high <= upper)).all())
+
+
+def _bounds_first(array: Array, axis: int) -> Array:
+    if array.shape[axis : axis + 1] != (2,):
+        raise Unreadable(f"returns the wrong shape: {array.shape} in place of a table of bounds")
+    return np.moveaxis(array, axis, 0)
+
+
+def _is_table(found: Any) -> bool:
+    """Whether it has a row for each coordinate, by its shape or by the text that names them."""
+    if not hasattr(found, "columns"):
+        return isinstance(found, Mapping)
+    named_rows = isinstance(found.index[0], str) and not isinstance(found.columns[0], str)
+    return found.shape[1] == 2 and (len(found) != 2 or named_rows)

@@ -1,0 +1,167 @@
+"""A method's answers for a batch of datasets, with each replication that breaks set apart."""
+
+import random
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..claims.base import Answer, Answers, Claim, Unreadable
+from ..measures.tally import Fault
+from ..scenarios.base import Array
+from .batch import Batch
+from .calling import Caller, Misbehaviour
+
+__tracebackhide__ = True
+
+HOPELESS_AFTER = 50
+"""An estimator that breaks on this many datasets from the first one on is not called again."""
+
+CarryOn: TypeAlias = Callable[[int, int], bool]
+"""Asked between calls, with the index that was reached and how many of the batch's broke."""
+
+
+class Method(NamedTuple):
+    caller: Caller
+    claim: Claim
+
+
+class Answered(NamedTuple):
+    """The answers at one level, for the datasets with these indices, and the faults of the rest."""
+
+    rows: Array
+    answers: Answers
+    truth: Array
+    faults: list[Fault]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) + len(self.faults)
+
+
+def answer(
+    method: Method,
+    batch: Batch,
+    levels: Sequence[float],
+    carry_on: CarryOn = lambda reached, broken: True,
+    seed_index: int | None = None,
+) -> list[Answered]:
+    """``seed_index`` gives the estimator the random numbers of another replication."""
+    offset = 0 if seed_index is None else seed_index - batch.start
+    random.seed(method.caller.datasets.estimator_seed(batch.start + offset))
+    if method.caller.estimator.vectorized:
+        return _together(method, batch, levels, carry_on, offset, [])
+    return _one_by_one(method, batch, levels, carry_on, offset)
+
+
+def joined(parts: Sequence[Answered]) -> Answered:
+    faults = [fault for part in parts for fault in part.faults]
+    usable = [part for part in parts if len(part.rows)] or parts[:1]
+    if len(usable) == 1:
+        return usable[0]._replace(faults=faults)
+    rows, answers, truth, _ = zip(*usable, strict=True)
+    columns = [np.concatenate(column) for column in zip(*answers, strict=True)]
+    return Answered(np.concatenate(rows), columns, np.concatenate(truth), faults)
+
+
+def screened(claim: Claim, answered: Answered, level: float) -> Answered:
+    """Move the answers that were readable but unusable, such as NaN, to the faults."""
+    rows, answers, truth, faults = answered
+    if not (len(rows) and (unusable := claim.screen(answers, truth, level))):
+        return answered
+    found = [Fault(int(rows[position]), what) for position, what in unusable.items()]
+    kept = np.delete(np.arange(len(rows)), list(unusable))
+    return Answered(rows[kept], [part[kept] for part in answers], truth[kept], faults + found)
+
+
+def _one_by_one(
+    method: Method, batch: Batch, levels: Sequence[float], carry_on: CarryOn, offset: int
+) -> list[Answered]:
+    caller, read = method.caller, method.claim.read
+    columns = {name: batch.column(name) for name in caller.arguments.data}
+    by_level: list[tuple[float, list[Answer], list[Fault]]] = [(at, [], []) for at in levels]
+    refit, broken = bool(caller.arguments.level), 0
+    for row, truth in enumerate(batch.truth):
+        values, index = {name: column[row] for name, column in columns.items()}, batch.start + row
+        seed, fitted, usable = caller.datasets.estimator_seed(index + offset), False, False
+        for level, answers, faults in by_level:
+            try:
+                if refit or not fitted:
+                    result, fitted = caller.call(values, level, seed), True
+                answers.append(read(result, level, None, truth))
+                usable = True
+            except (Exception, SystemExit) as error:
+                faults.append(fault_of(caller, index, error, traced=not faults))
+        broken += not usable
+        if not carry_on(index + 1, broken):
+            break
+    found = []
+    for _, answers, faults in by_level:
+        rows = np.delete(np.arange(row + 1), [fault.replication - batch.start for fault in faults])
+        parts = [np.array(part) for part in zip(*answers, strict=True)]
+        found.append(Answered(batch.start + rows, parts, batch.truth[rows], faults))
+    return found
+
+
+def _together(
+    method: Method,
+    batch: Batch,
+    levels: Sequence[float],
+    carry_on: CarryOn,
+    offset: int,
+    culprits: list[int],
+) -> list[Answered]:
+    """Call once for the batch. If that fails, halve it until each culprit stands alone."""
+    (caller, claim), rows = method, np.arange(batch.start, batch.start + batch.size)
+    values, seed = caller.values(batch), caller.datasets.estimator_seed(batch.start + offset)
+    found: list[Answered] = []
+    try:
+        for level in levels:
+            if caller.arguments.level or not found:
+                result = caller.call(values, level, seed)
+            answers = claim.read(result, level, batch.size, batch.truth)
+            found.append(Answered(rows, answers, batch.truth, []))
+        return found
+    except (Exception, SystemExit) as error:
+        fault = fault_of(caller, batch.start, error, traced=not culprits)
+    if batch.size == 1:
+        culprits.append(batch.start)
+        return [Answered(rows[:0], [], batch.truth[:0], [fault]) for _ in levels]
+    middle = batch.size // 2
+    halves = [_together(method, batch.part(0, middle), levels, carry_on, offset, culprits)]
+    if not carry_on(batch.start + halves[0][0].size, len(culprits)):
+        return halves[0]
+    halves.append(
+        _together(method, batch.part(middle, batch.size), levels, carry_on, offset, culprits)
+    )
+    found = [joined(by_level) for by_level in zip(*halves, strict=True)]
+    if not found[0].faults:
+        raise Misbehaviour(
+            "inconsistent",
+            f"{caller.estimator.name} works on each half of a batch of {batch.size} datasets, "
+            f"but on the whole it {fault.what}. Datasets lie on the first axis: reduce over "
+            "axis=-1, and give one answer for each.",
+            fault.trace,
+        )
+    return found
+
+
+def fault_of(caller: Caller, index: int, error: BaseException, traced: bool) -> Fault:
+    if not isinstance(error, Unreadable):
+        what = f"raises {type(error).__name__}: {str(error).strip()[:200]}".rstrip(": ")
+        return Fault(index, what, _users_traceback(error) if traced else "")
+    what = str(error)
+    if "wrong shape" in what and "stream" not in what and caller.estimator.vectorized:
+        what += ", so it may mix up its axes"
+    wrapper = f"Wrap it, as in: {caller.wrapped(error.wrapper)}" if traced and error.wrapper else ""
+    return Fault(index, what, wrapper)
+
+
+def _users_traceback(error: BaseException) -> str:
+    frames: Any = error.__traceback__
+    package = Path(__file__).parent.parent
+    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(package):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).strip()

@@ -1,0 +1,50 @@
+"""A method's first calls, which show what kind of answer it gives."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..claims.base import Claim
+from .answering import HOPELESS_AFTER
+from .calling import Caller
+from .isolation import seed_global_generators
+
+
+@dataclass(frozen=True)
+class FirstCalls:
+    caller: Caller
+    levels: Sequence[float]
+    _results: dict[tuple[int, float], Any] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int | None:
+        return 1 if self.caller.estimator.vectorized else None
+
+    @property
+    def told_level(self) -> bool:
+        return bool(self.caller.arguments.level)
+
+    def returned(self, index: int, level: float) -> Any:
+        caller, key = self.caller, (index, level if self.told_level else 0)
+        if key not in self._results:
+            values, seed = caller.values(caller.alone(index)), caller.datasets.estimator_seed(index)
+            self._results[key] = None
+            seed_global_generators(seed)
+            # The run itself will meet the same exception, and report it.
+            with suppress(Exception, SystemExit):
+                self._results[key] = caller.call(values, level, seed)
+        return self._results[key]
+
+    def results(self) -> Iterator[tuple[int, Any]]:
+        calls = ((index, self.returned(index, self.levels[0])) for index in range(HOPELESS_AFTER))
+        return ((index, result) for index, result in calls if result is not None)
+
+    def has_fixed_level(self, claim: Claim) -> bool:
+        """Whether its answers are readable, but were made without knowing the level."""
+        for index, result in () if self.told_level else self.results():
+            truth = self.caller.alone(index).truth
+            with suppress(Exception, SystemExit):
+                claim.read(result, self.levels[0], self.size, truth if self.size else truth[0])
+                return not claim.follows_level(result)
+        return False

@@ -1,0 +1,153 @@
+"""A cell's verdict in words, and its causes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf, isfinite
+
+from scipy.special import bdtr
+
+from .claims.base import Cause, Claim, Evidence
+from .criteria.efficiency import RatioAtLeast
+from .criteria.rates import RateAtMost
+from .criteria.rulings import Cellmates, Rulings
+from .measures.figures import Figures
+from .measures.tally import Tally
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that is known of one cell once its study has ended."""
+
+    names: list[str]
+    """Those of the tested method and its baselines."""
+    coordinate: str
+    claim: Claim
+    level: float
+    rate: RateAtMost
+    ess: RatioAtLeast | None
+    labels: float
+    rulings: Rulings
+    tallies: Cellmates
+    figures: Figures
+
+    def in_own_terms(self, rate_of_misses: float) -> float:
+        return rate_of_misses if self.claim.terms.counts_misses else 1 - rate_of_misses
+
+    @property
+    def setting(self) -> str:
+        setting = self.claim.terms.setting.format(level=100 * self.level, alpha=1 - self.level)
+        return f"at {setting}"
+
+    @property
+    def name(self) -> str:
+        return (
+            f"{self.names[0]}'s coordinate {self.coordinate}" if self.coordinate else self.names[0]
+        )
+
+
+def finding(outcome: Outcome, stopped_by: str) -> str:
+    """What was found, in a sentence or two."""
+    rulings, figures, terms = outcome.rulings, outcome.figures, outcome.claim.terms
+    if rulings.broken is not None:
+        name = "The baseline" if rulings.broken else outcome.names[0]
+        return _breakage(name, outcome.tallies[rulings.broken])
+    total = figures.replications
+    does = f"{outcome.name} {terms.does.format(rate=f'{figures.rate:.1%}')} {outcome.setting}"
+    if rulings.rate.verdict == "fail":
+        limit = "it may reach" if terms.counts_misses else "it needs"
+        needs = f"{limit} {outcome.in_own_terms(outcome.rate.allowed):.1%}"
+        if rulings.rate.too_few:
+            limit = "needs" if terms.counts_misses else "allows"
+            needs = f"calibrated=True {limit} {outcome.in_own_terms(outcome.rate.least):.1%}"
+        return f"{does} ({total:,} replications; {needs})."
+    if rulings.verdict == "error":
+        return _no_baseline(outcome)
+    if rulings.ess.verdict == "fail":
+        return _shortfall(outcome)
+    if rulings.verdict == "pass":
+        return f"{does} ({total:,} replications)."
+    needed = f"up to {outcome.rate.last_look:,}"
+    if outcome.ess and rulings.rate.verdict == rulings.baseline.verdict == "pass":
+        more = outcome.ess.needed(outcome.tallies[0])
+        needed = f"about {more:,}" if more else "finite widths, not more"
+    return (
+        f"Inconclusive: {does}, but {stopped_by} ended the check after {total:,} "
+        f"replications. Settling it needs {needed} replications."
+    )
+
+
+def causes(outcome: Outcome, by_level: Mapping[float, Figures]) -> list[Cause]:
+    rulings, tally = outcome.rulings, outcome.tallies[0]
+    if rulings.broken is not None:
+        raises = any(kind.startswith("raises") for kind in outcome.tallies[rulings.broken].faults)
+        return [Cause("raising" if raises else "unusable", "")]
+
+    def explained(too_many: bool) -> list[Cause]:
+        evidence = Evidence(tally, outcome.figures, outcome.level, by_level, too_many)
+        return list(outcome.claim.explain(evidence))
+
+    expected = outcome.rate.nominal * tally.replications
+    if rulings.rate.verdict == "fail" and not rulings.rate.too_few:
+        if tally.errors >= (tally.misses - expected) / 2:
+            share = tally.errors / tally.replications
+            return [
+                Cause("raising", f"{share:.1%} of its replications broke, and count as misses.")
+            ]
+        return explained(too_many=True)
+    if rulings.verdict == "error":
+        return [Cause("no baseline", "")]
+    seldom = tally.misses < 0.9 * expected and bool(
+        bdtr(tally.misses, tally.replications, outcome.rate.nominal) < 1e-4
+    )
+    found = []
+    if rulings.ess.verdict == "fail":
+        found.append(Cause("inefficient", ""))
+        # Missing seldom explains a low ESS only if the baseline misses clearly more.
+        seldom = seldom and tally.misses < 0.7 * outcome.tallies[1].misses
+    return found + (explained(too_many=False) if seldom or rulings.rate.too_few else [])
+
+
+def _no_baseline(outcome: Outcome) -> str:
+    baseline, terms = outcome.tallies[1], outcome.claim.terms
+    total = baseline.replications
+    fault = f"is infinite in {baseline.infinite:,} of {total:,} replications"
+    if not baseline.infinite:
+        rate = f"{outcome.in_own_terms(baseline.misses / total):.1%}"
+        fault = f"is itself rejected: it {terms.does.format(rate=rate)}"
+    return (
+        f"{outcome.name} has no ESS {outcome.setting}, since its baseline, {outcome.names[1]}, "
+        f"{fault}. Pass baseline= a method that is valid and finite in this scenario."
+    )
+
+
+def _shortfall(outcome: Outcome) -> str:
+    assert outcome.ess is not None
+    figures, least, labels = outcome.figures, outcome.ess.minimum, outcome.labels
+    ratio = figures.ess_ratio
+    worth, needs = f"{ratio:.3g} times its baseline", f"{least:.3g} times"
+    if isfinite(labels):
+        worth = f"{figures.ess:,.0f} labels, {ratio:.3g} times the {labels:,.0f} it has,"
+        needs = f"{least * labels:,.0f}"
+    excess, size = (least / ratio) ** 0.5 - 1 if ratio else inf, outcome.claim.terms.size
+    why = f"Its mean {size} is {excess:.1%} more than that allows."
+    if figures.infinite_width:
+        why = f"An infinite {outcome.claim.terms.name} makes its mean {size} infinite."
+    return (
+        f"{outcome.name} is worth {worth} {outcome.setting} "
+        f"({figures.replications:,} replications; it needs {needs}). {why}"
+    )
+
+
+def _breakage(name: str, tally: Tally) -> str:
+    assert tally.first_fault is not None
+    first = tally.first_fault
+    others = [
+        f" It also {kind} in {times:,}."
+        for kind, times in tally.faults.items()
+        if not first.what.startswith(kind)
+    ]
+    return (
+        f"{name} breaks in {tally.errors:,} of {tally.replications:,} replications "
+        f"({tally.errors / tally.replications:.1%}). First, in replication {first.replication}, "
+        f"it {first.what.rstrip('.')}.{''.join(others[:5])}"
+    )
