@@ -23,6 +23,7 @@ _LAZY = {
     "Custom": "scenarios.custom",
     "Empirical": "scenarios.empirical",
     "EssAtLeast": "plugin.checks",
+    "Exact": "scenarios.exact",
     "Figures": "measures.figures",
     "Gaussian": "scenarios.gaussian",
     "MultiProxy": "scenarios.binary",
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from .scenarios.binary import Active, Binary, Clustered, MultiProxy, Stratified
     from .scenarios.custom import Custom
     from .scenarios.empirical import Empirical
+    from .scenarios.exact import Exact
     from .scenarios.gaussian import Gaussian
     from .scenarios.stream import Stream
 else:
@@ -79,6 +81,7 @@ __all__ = [
     "Empirical",
     "EssAtLeast",
     "Estimator",
+    "Exact",
     "Figures",
     "Gaussian",
     "InputError",

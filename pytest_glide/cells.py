@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from .measures.figures import Figures
 
 Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
+Basis: TypeAlias = Literal["sampled", "guided", "exact"]
 Check: TypeAlias = Literal["coverage", "ess", "size", "power"]
 TRUE_ONLY, PROXY_ONLY = "True only", "Proxy only"
 
@@ -35,6 +36,7 @@ class Cell(Figures):
     alpha: float
     nominal: float
     seed: int
+    basis: Basis = "sampled"
     verdict: Verdict
     expect: Literal["valid", "invalid", ""] = ""
     ok: bool = True

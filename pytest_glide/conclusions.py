@@ -9,8 +9,10 @@ from .cells import Cell
 from .claims.base import Cause, Claim
 from .claims.intervals import first_intervals
 from .criteria.dependence import follow_each_other
+from .criteria.rates import Estimate
+from .engine.guiding import Key
 from .engine.loop import State
-from .engine.plan import Key, Plan
+from .engine.plan import Plan
 from .findings import Outcome, causes, finding
 from .measures.figures import Figures
 from .measures.shared import ess_figures, rate_figures, reach_figures, size_figures
@@ -39,7 +41,8 @@ def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Ce
 
 def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:
     tallies, required = state.summary.tallies[key], plan.requirements[key.level]
-    figures = _figures(plan.claim, tallies[0], key.level) | reach_figures(tallies[0])
+    estimate = required.rate.estimate(tallies[0])
+    figures = _figures(plan.claim, tallies[0], key.level, estimate) | reach_figures(tallies[0])
     if len(tallies) > 1:
         figures |= ess_figures(tallies[0], tallies[1], labels)
     return Outcome(
@@ -52,18 +55,24 @@ def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:
         labels=labels,
         rulings=state.rulings[key],
         tallies=tallies,
-        figures=Figures(**figures),
+        figures=Figures(**_without_errors(figures) if tallies[0].is_exact else figures),
+        basis=estimate.basis,
     )
 
 
-def _figures(claim: Claim, tally: Tally, level: float) -> dict[str, Any]:
-    total, terms = tally.replications, claim.terms
-    events = tally.misses if terms.counts_misses else total - tally.misses
+def _figures(claim: Claim, tally: Tally, level: float, estimate: Estimate) -> dict[str, Any]:
+    terms = claim.terms
+    rate = estimate.rate if terms.counts_misses else 1 - estimate.rate
     figures = vars(claim.figures(tally, level)) if tally.usable else {}
-    figures = figures | size_figures(tally, level) | rate_figures("rate", events, total)
+    figures = figures | size_figures(tally, level) | rate_figures("rate", rate, estimate.se)
     if terms.measure == "coverage":
-        figures |= rate_figures("coverage", events, total)
-    return figures | {"replications": total, "errors": tally.errors, "misses": tally.misses}
+        figures |= rate_figures("coverage", rate, estimate.se)
+    counts = {"replications": tally.replications, "errors": tally.errors, "misses": tally.misses}
+    return figures | counts
+
+
+def _without_errors(figures: dict[str, Any]) -> dict[str, Any]:
+    return figures | {name: 0 * value for name, value in figures.items() if name.endswith("_se")}
 
 
 def _placed(outcome: Outcome) -> dict[str, Any]:
@@ -96,10 +105,11 @@ def _tested(blank: Cell, outcome: Outcome, by_level: dict[float, Figures], stopp
             replace(outcome.figures, intervals=[] if verdict == "pass" else first_intervals(tally))
         ),
         **_placed(outcome),
+        basis=outcome.basis,
         verdict=verdict,
         ok=verdict == "pass",
         # The ESS and the rate of its baseline are two more ways to fail.
-        false_failure=outcome.rate.rule.false_failure * (3 if ess else 1),
+        false_failure=outcome.rate.rule.false_failure * (0 if tally.is_exact else 3 if ess else 1),
         bound=outcome.in_own_terms(rulings.rate.bound),
         ess_minimum=ess.minimum * outcome.labels if ess else nan,
         diagnosis=", ".join(labels),
@@ -144,16 +154,18 @@ def _as_control(cells: list[Cell]) -> list[Cell]:
 def _compared(blank: Cell, outcome: Outcome, claim: Claim, position: int) -> Cell:
     """A cell that stands beside the tested one, judged once on the same datasets."""
     tally, rate = outcome.tallies[position], outcome.rate
-    figures = _figures(claim, tally, outcome.level)
+    estimate = rate.estimate(tally)
+    figures = _figures(claim, tally, outcome.level, estimate)
     if position == 1:
         figures |= ess_figures(tally, tally, outcome.labels)
     ruling = rate.judge([tally])
     return replace(
         blank,
-        **figures,
+        **_without_errors(figures) if tally.is_exact else figures,
         **_placed(outcome),
         estimator=outcome.names[position],
         role="comparison",
+        basis=estimate.basis,
         expect="",
         notes="",
         verdict="error" if tally.errors else ruling.verdict,

@@ -6,7 +6,9 @@ from math import inf, isfinite
 
 from scipy.special import bdtr
 
+from .cells import Basis
 from .claims.base import Cause, Claim, Evidence
+from .claims.diagnosis import CLEAR
 from .criteria.efficiency import RatioAtLeast
 from .criteria.rates import RateAtMost
 from .criteria.rulings import Cellmates, Rulings
@@ -29,6 +31,7 @@ class Outcome:
     rulings: Rulings
     tallies: Cellmates
     figures: Figures
+    basis: Basis
 
     def in_own_terms(self, rate_of_misses: float) -> float:
         return rate_of_misses if self.claim.terms.counts_misses else 1 - rate_of_misses
@@ -51,7 +54,7 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
     if rulings.broken is not None:
         name = "The baseline" if rulings.broken else outcome.names[0]
         return _breakage(name, outcome.tallies[rulings.broken])
-    total = figures.replications
+    total, runs = figures.replications, _runs(outcome.tallies[0], outcome.basis)
     does = f"{outcome.name} {terms.does.format(rate=f'{figures.rate:.1%}')} {outcome.setting}"
     if rulings.rate.verdict == "fail":
         limit = "it may reach" if terms.counts_misses else "it needs"
@@ -59,14 +62,14 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
         if rulings.rate.too_few:
             limit = "needs" if terms.counts_misses else "allows"
             needs = f"calibrated=True {limit} {outcome.in_own_terms(outcome.rate.least):.1%}"
-        return f"{does} ({total:,} replications; {needs})."
+        return f"{does} ({runs}; {needs})."
     if rulings.verdict == "error":
         return _no_baseline(outcome)
     if rulings.ess.verdict == "fail":
         return _shortfall(outcome)
     if rulings.verdict == "pass":
-        return f"{does} ({total:,} replications)."
-    needed = f"up to {outcome.rate.last_look:,}"
+        return f"{does} ({runs})."
+    needed = f"up to {outcome.rate.longest:,}"
     if outcome.ess and rulings.rate.verdict == rulings.baseline.verdict == "pass":
         more = outcome.ess.needed(outcome.tallies[0])
         needed = f"about {more:,}" if more else "finite widths, not more"
@@ -86,19 +89,23 @@ def causes(outcome: Outcome, by_level: Mapping[float, Figures]) -> list[Cause]:
         evidence = Evidence(tally, outcome.figures, outcome.level, by_level, too_many)
         return list(outcome.claim.explain(evidence))
 
-    expected = outcome.rate.nominal * tally.replications
+    nominal, (rate, se, _) = outcome.rate.nominal, outcome.rate.estimate(tally)
     if rulings.rate.verdict == "fail" and not rulings.rate.too_few:
-        if tally.errors >= (tally.misses - expected) / 2:
-            share = tally.errors / tally.replications
+        if (share := tally.broken_mass / tally.mass) >= (rate - nominal) / 2:
             return [
                 Cause("raising", f"{share:.1%} of its replications broke, and count as misses.")
             ]
         return explained(too_many=True)
     if rulings.verdict == "error":
         return [Cause("no baseline", "")]
-    seldom = tally.misses < 0.9 * expected and bool(
-        bdtr(tally.misses, tally.replications, outcome.rate.nominal) < 1e-4
-    )
+    if rulings.rate.verdict == "inconclusive" and tally.usable >= 5:
+        evidence = Evidence(tally, outcome.figures, outcome.level, by_level, rate > nominal)
+        return list(outcome.claim.signs(evidence))
+    if outcome.basis == "sampled":
+        seldom = bool(bdtr(tally.misses, tally.replications, nominal) < 1e-4)
+    else:
+        seldom = rate + CLEAR * se < nominal
+    seldom = seldom and rate < 0.9 * nominal
     found = []
     if rulings.ess.verdict == "fail":
         found.append(Cause("inefficient", ""))
@@ -107,12 +114,21 @@ def causes(outcome: Outcome, by_level: Mapping[float, Figures]) -> list[Cause]:
     return found + (explained(too_many=False) if seldom or rulings.rate.too_few else [])
 
 
+def _runs(tally: Tally, basis: Basis) -> str:
+    total = f"{tally.replications:,}"
+    if basis == "guided":
+        return f"guided, with {tally.misses:,} misses in {total} replications"
+    return f"exactly, over {total} outcomes" if basis == "exact" else f"{total} replications"
+
+
 def _no_baseline(outcome: Outcome) -> str:
     baseline, terms = outcome.tallies[1], outcome.claim.terms
     total = baseline.replications
     fault = f"is infinite in {baseline.infinite:,} of {total:,} replications"
+    if baseline.is_exact:
+        fault = "is infinite for some outcomes"
     if not baseline.infinite:
-        rate = f"{outcome.in_own_terms(baseline.misses / total):.1%}"
+        rate = f"{outcome.in_own_terms(baseline.missed_mass / baseline.mass):.1%}"
         fault = f"is itself rejected: it {terms.does.format(rate=rate)}"
     return (
         f"{outcome.name} has no ESS {outcome.setting}, since its baseline, {outcome.names[1]}, "
@@ -148,6 +164,6 @@ def _breakage(name: str, tally: Tally) -> str:
     ]
     return (
         f"{name} breaks in {tally.errors:,} of {tally.replications:,} replications "
-        f"({tally.errors / tally.replications:.1%}). First, in replication {first.replication}, "
+        f"({tally.broken_mass / tally.mass:.1%}). First, in replication {first.replication}, "
         f"it {first.what.rstrip('.')}.{''.join(others[:5])}"
     )

@@ -1,8 +1,6 @@
 """The harness without pytest."""
 
-import sys
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,14 +8,13 @@ from .claims.base import Claim
 from .engine.datasets import Datasets
 from .engine.isolation import reproducible
 from .errors import MAX_REPLICATIONS, InputError, whole
-from .progress import Progress
 from .questions import Coverage, Efficiency, Question, Rejection
 from .registry import EstimatorLike, Expect, resolve
 from .reports.run import Run, provenance
 from .scenarios.base import Scenario
 from .scenarios.sweep import scenarios_in
 from .settings import PROFILES, Levels, Options
-from .study import Study
+from .study import Study, run_all
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +33,8 @@ def evaluate(
     alpha: Levels | None = None,
     power: float | None = None,
     null: Any = None,
+    guide: EstimatorLike | None = None,
+    workers: int = 1,
     expect: Expect | None = None,
     vectorized: bool | None = None,
     allow_errors: float | None = None,
@@ -62,9 +61,11 @@ def evaluate(
             question = Efficiency(joint, claim, step, other, labels, ratio)
     exactly = PROFILES["ci"].changed({"max_replications": options.get("replications")})
     settings = question.settings(exactly, None, alpha, options)
-    studies = [Study(chosen, point, settings, question) for point in scenarios_in(scenarios)]
-    with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
-        results = [study.run(progress) for study in studies]
+    guiding = None if guide is None else resolve(guide)
+    studies = [
+        Study(chosen, point, settings, question, guiding) for point in scenarios_in(scenarios)
+    ]
+    results = run_all(studies, workers)
     cells = [replace(cell, study=index) for index, some in enumerate(results) for cell in some]
     return as_frame(Run(cells, provenance("ci", settings)))
 

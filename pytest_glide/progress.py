@@ -20,14 +20,14 @@ class Progress:
         self._subject = "".join(filter(str.isprintable, subject))
         self._started = monotonic()
 
-    def tick(self, done: int, goal: int) -> float:
+    def tick(self, done: int, expected: int) -> float:
         """Show progress if it is time to. Returns the seconds since the study began."""
         now = monotonic()
         if now >= self._due:
             self._due, self._shown = now + REFRESH_SECONDS, True
-            self._show(
-                f"{done:,} of {goal:,} replications, {now - self._started:.0f} s: {self._subject}"
-            )
+            left = (now - self._started) * (expected - done) / max(done, 1)
+            wait = f"{left:.0f} s" if left < 120 else f"{left / 60:,.0f} min"
+            self._show(f"{done:,} of about {expected:,} replications, {wait} left: {self._subject}")
         return now - self._started
 
     def close(self) -> None:

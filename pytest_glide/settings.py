@@ -26,8 +26,8 @@ class Rule:
     false_pass: float = 0.01
     calibrated: bool = False
     """Whether missing too seldom fails as well, under the mirrored promises."""
-    replications: int = 1000
-    """The size of the first look."""
+    replications: int | None = None
+    """The least number to run. None leaves it to what a call costs."""
 
     def __post_init__(self) -> None:
         number("tolerance", self.tolerance, 0, 1, closed=True)
@@ -36,8 +36,9 @@ class Rule:
         if self.detect is not None:
             most = 1 if self.calibrated else inf
             number("detect, which must exceed tolerance,", self.detect, self.tolerance, most)
-        first = whole("replications", self.replications, 2, MAX_REPLICATIONS)
-        object.__setattr__(self, "replications", first)
+        if self.replications is not None:
+            least = whole("replications", self.replications, 2, MAX_REPLICATIONS)
+            object.__setattr__(self, "replications", least)
 
 
 class Options(TypedDict, total=False):
@@ -115,6 +116,10 @@ def read_levels(levels: Any) -> tuple[float, ...]:
 
 PROFILES = {
     "ci": Settings((0.9, 0.95)),
-    "nightly": Settings(tuple(percent / 100 for percent in range(55, 100, 5)), Rule(detect=0.2)),
-    "published": Settings((0.9,), Rule(tolerance=0, false_failure=0.05, detect=None)),
+    "nightly": Settings(
+        tuple(percent / 100 for percent in range(55, 100, 5)), Rule(detect=0.2, replications=1000)
+    ),
+    "published": Settings(
+        (0.9,), Rule(tolerance=0, false_failure=0.05, detect=None, replications=1000)
+    ),
 }

@@ -86,6 +86,11 @@ class Claim(Protocol):
         """The parts that are judged apart, each in a cell of its own."""
         return ("",)
 
+    @property
+    def gives_bounds(self) -> bool:
+        """Whether an answer begins with a lower and an upper bound for each coordinate."""
+        return False
+
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
         """Copy numbers from what the method returned, or raise ``Unreadable``.
 
@@ -110,6 +115,10 @@ class Claim(Protocol):
         return Figures()
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        return []
+
+    def signs(self, evidence: Evidence) -> Sequence[Cause]:
+        """What stands out already in a cell that was stopped before its verdict."""
         return []
 
     def doubt(self, tally: Tally) -> str:

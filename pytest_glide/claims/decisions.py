@@ -48,10 +48,16 @@ class Decision(Claim):
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
         p, typed = answers
         missed = rejects(p, level) != self.should_reject
-        return [Scores(missed, summed=typing_events(p, typed), kept={"p": p[typed != DECISION]})]
+        return [
+            Scores(
+                missed,
+                summed=typing_events(p, typed),
+                kept={"p": np.where(typed == DECISION, np.nan, p)},
+            )
+        ]
 
     def figures(self, tally: Tally, level: float) -> Figures:
-        if not len(p := np.sort(tally.kept("p"))):
+        if not len(p := np.sort(_p_values(tally))):
             return Figures()
         shares = np.searchsorted(p, CURVE, side="right") / len(p)
         return Figures(curve=np.transpose([CURVE, shares]).tolist())
@@ -60,7 +66,7 @@ class Decision(Claim):
         """A 1 that means "reject" would be read as the p-value that says the opposite."""
         zeros, ones = tally.total("zeros"), tally.total("ones")
         suspect = self.told_level or tally.total("whole numbers") or (zeros and ones)
-        if not (suspect and zeros + ones == tally.usable > 0):
+        if not (suspect and zeros + ones >= tally.usable * (1 - 1e-12) > 0):
             return ""
         return (
             "returns only the numbers 0 and 1, which could be p-values or decisions. Return a "
@@ -68,7 +74,7 @@ class Decision(Claim):
         )
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        alpha, rate, p = 1 - evidence.level, evidence.figures.rate, evidence.tally.kept("p")
+        alpha, rate, p = 1 - evidence.level, evidence.figures.rate, _p_values(evidence.tally)
         if self.should_reject:
             return _lacks_power(rate, alpha, evidence.tally.usable) if evidence.too_many else []
         if not evidence.too_many:
@@ -125,6 +131,11 @@ def typing_events(p: Array, typed: Array) -> dict[str, Array]:
     return {"zeros": zeros, "ones": binary & ~zeros, "whole numbers": typed == WHOLE_NUMBER}
 
 
+def _p_values(tally: Tally) -> Array:
+    p = tally.kept("p")
+    return np.asarray(p[~np.isnan(p)])
+
+
 def _held(returned: Any) -> Any:
     if isinstance(returned, float):
         return returned
@@ -160,7 +171,7 @@ def _rejects_too_often(p: Array, alpha: float, rate: float) -> list[Cause]:
     return [Cause("liberal", f"Its p-values are too small.{remedy}")]
 
 
-def _lacks_power(rate: float, alpha: float, replications: int) -> list[Cause]:
+def _lacks_power(rate: float, alpha: float, replications: float) -> list[Cause]:
     if rate - alpha < CLEAR * (alpha / replications) ** 0.5:
         sentence = (
             "It rejects no more often than a true null would be rejected. Check that the null is "

@@ -34,6 +34,13 @@ def causes(evidence: Evidence) -> Sequence[Cause]:
     return [cause for cause in signs if cause] or [_unexplained(figures)]
 
 
+def signs(evidence: Evidence) -> Sequence[Cause]:
+    ratio, se = spread_ratio(evidence.figures)
+    wide = too_wide(evidence.figures) if ratio - 1 > CLEAR * se else None
+    bias = biased(evidence.figures)
+    return [cause for cause in (bias, wide, narrow(evidence, centred=not bias)) if cause]
+
+
 @np.errstate(all="ignore")
 def is_estimate_and_error(first: Array, second: Array, truth: Array) -> bool:
     """Whether (first − truth) / second is about standard normal."""
@@ -50,7 +57,12 @@ def too_wide(figures: Figures) -> Cause:
         return Cause("conservative", f"{figures.infinite_width:.1%} of its intervals are infinite.")
     if not ratio - 1 > CLEAR * se:
         return Cause("conservative", "Its intervals miss less often than they may.")
-    return Cause("conservative", f"Its intervals are about {ratio - 1:.0%} too wide.")
+    how = (
+        f"{ratio - 1:.0%} too wide"
+        if ratio < 2
+        else f"{ratio:.2g} times as wide as their spread calls for"
+    )
+    return Cause("conservative", f"Its intervals are about {how}.")
 
 
 def degenerate(evidence: Evidence) -> Cause | None:

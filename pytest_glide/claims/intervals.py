@@ -29,6 +29,10 @@ class Interval(Claim):
     def terms(self) -> Terms:
         return Terms("interval", size="width")
 
+    @property
+    def gives_bounds(self) -> bool:
+        return True
+
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
         if size is None and _may_be_labels(returned, truth):
             raise Unreadable(
@@ -56,6 +60,9 @@ class Interval(Claim):
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
         return diagnosis.causes(evidence)
+
+    def signs(self, evidence: Evidence) -> Sequence[Cause]:
+        return diagnosis.signs(evidence)
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         return described(answer[0], answer[1], truth, f" at level {level:g}")
@@ -113,9 +120,7 @@ def interval_figures(tally: Tally, level: float) -> Figures:
             spread=deviations.spread(),
             implied_spread=(root_width / across, root_width_se / across),
             rmse=deviations.root_mean(),
-            debiased_coverage=share(
-                held, len(low) + tally.errors * len(low) // max(tally.usable, 1)
-            )
+            debiased_coverage=share(held, len(low) * tally.mass / tally.usable)
             if deviations.count
             else (nan, nan),
             miss_below=tally.share("below"),

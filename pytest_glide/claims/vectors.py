@@ -35,6 +35,10 @@ class Vector(Claim):
         return Terms("interval", size="width")
 
     @property
+    def gives_bounds(self) -> bool:
+        return True
+
+    @property
     def coordinates(self) -> Sequence[str]:
         return self.names
 
@@ -78,6 +82,9 @@ class Vector(Claim):
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
         return diagnosis.causes(evidence)
 
+    def signs(self, evidence: Evidence) -> Sequence[Cause]:
+        return diagnosis.signs(evidence)
+
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         lower, upper, _ = answer
         missed = np.flatnonzero(~((lower <= truth) & (truth <= upper))).tolist() or [0]
@@ -117,6 +124,10 @@ class Band(Vector):
     @property
     def coordinates(self) -> Sequence[str]:
         return ("",)
+
+    @property
+    def gives_bounds(self) -> bool:
+        return False
 
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
         lower, upper, _ = answers
@@ -161,7 +172,7 @@ def bounds_axis(trial: Trial, count: int) -> int:
             found = bounds.unwrapped(returned, level)
             if isinstance(found, bounds.Named) or _is_table(found):
                 return 0
-            narrow = wide = as_array(found)
+            narrow = wide = as_array(found).copy()
         except Unreadable:
             continue
         axes = [a for a in range(narrow.ndim) if narrow.shape == (*shape[:a], 2, *shape[a:])]

@@ -15,7 +15,7 @@ def follow_each_other(tally: Tally) -> bool:
     """A runs test on the most telling number that was kept of each answer."""
     kept = (tally.kept(name)[:FIRST] for name in ("deviation", "p", "size"))
     values = next((values for values in kept if np.isfinite(values).any()), None)
-    if values is None:
+    if values is None or tally.is_exact:
         return False
     values = values[np.isfinite(values)]
     return chance_of_so_few_runs(values > np.median(values)) < RISK

@@ -1,116 +1,183 @@
-"""The CLT criterion on a rate of misses, at a series of looks that keeps the two promises."""
+"""The CLT criterion on a rate of misses, with the evidence that keeps the rule's two promises."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import count
-from typing import SupportsFloat
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from math import ceil, inf, log, nan
+from typing import NamedTuple
 
-from scipy.special import bdtr, bdtrc, betaincinv, ndtri
+from scipy.special import ndtri, rel_entr
 
-from ..cells import Verdict
+from ..cells import Basis
 from ..errors import MAX_REPLICATIONS, InputError
 from ..measures.sums import share
+from ..measures.tally import Tally
 from ..settings import Rule
+from .betting import PLAIN_SHARE, Bets, towards
 from .rulings import Cellmates, Ruling
 
-GROWTH = 1.5
+TO_FAIL = ((0.5, 0.15), (1, 0.2), (1.5, 0.2), (2.5, 0.15), (4, 0.1), (7, 0.1), (12, 0.1))
+"""Bets from the allowed rate towards the faulty one and beyond, with their shares."""
+TO_PASS = ((0.8, 0.3), (1.05, 0.6), (2, 0.05))
+"""Bets from the faulty rate towards the nominal one."""
+MIDWAY_SHARE = 0.05
+"""Both sides also bet on the rate between them. One of these two must win, which ends every run."""
+ROUNDING = 1e-12
 
 
-def looks(rule: Rule) -> Iterator[int]:
-    """The replication counts at which a cell is judged."""
-    return (int(rule.replications * GROWTH**look) for look in count())
+class Estimate(NamedTuple):
+    rate: float
+    se: float
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Side:
+    """Missing too often, or with ``sign`` −1 too seldom."""
+
+    sign: int
+    allowed: float
+    faulty: float
+    nominal: float
+
+    @cached_property
+    def to_fail(self) -> Bets:
+        return towards(self.allowed, self.faulty, TO_FAIL)
+
+    @cached_property
+    def to_pass(self) -> Bets:
+        bets, midway = towards(self.faulty, self.nominal, TO_PASS), self.to_fail.alternatives[0][0]
+        return Bets(self.faulty, (*bets.alternatives, (midway, MIDWAY_SHARE)))
 
 
 @dataclass(frozen=True)
 class RateAtMost:
-    """Both error rates are shared equally among ``planned`` looks. The last one settles all."""
-
     rule: Rule
     nominal: float
     """The rate of misses that is claimed."""
     unit: float
     """What the rule's ``tolerance`` and ``detect`` are shares of."""
-    planned: int = 1
 
     @property
     def allowed(self) -> float:
-        return self.nominal + self.rule.tolerance * self.unit
+        return self.sides[0].allowed
 
     @property
     def least(self) -> float:
         """The fewest misses that a calibrated method may have."""
-        return self.nominal - self.rule.tolerance * self.unit
+        return self.sides[-1].allowed
 
-    @property
-    def last_look(self) -> int:
-        return int(self.rule.replications * GROWTH ** (self.planned - 1))
+    @cached_property
+    def sides(self) -> list[Side]:
+        slack, gap = self.rule.tolerance * self.unit, (self.rule.detect or nan) * self.unit
+        return [
+            Side(sign, self.nominal + sign * slack, self.nominal + sign * gap, self.nominal)
+            for sign in ((1, -1) if self.rule.calibrated else (1,))
+        ]
 
     def judge(self, tallies: Cellmates) -> Ruling:
-        misses, total = tallies[0].misses, tallies[0].replications
-        if total < 2:
+        tally = tallies[0]
+        if tally.replications < 2 and not tally.is_exact:
             return Ruling()
-        verdict, too_few = self.verdict(misses, total), self.too_few(misses, total)
-        return Ruling(verdict, self._bound(misses, total), too_few)
+        one_look = tally.is_exact or self.rule.detect is None
+        estimates, counts = _estimates(tally), (tally.misses, tally.replications, tally.guided)
+        for side in self.sides:
+            beyond = next((e for e in estimates if self._lies_beyond(e, side)), None)
+            if beyond and (one_look or side.to_fail.log_wealth(*counts) >= self._to_fail):
+                return Ruling("fail", self._bound(beyond, side), too_few=side.sign < 0)
+        if one_look:
+            return Ruling("pass", self._bound(estimates[0], self.sides[0]))
+        if all(side.to_pass.log_wealth(*counts) >= self._to_pass for side in self.sides):
+            return Ruling("pass", self.sides[0].faulty)
+        return Ruling()
 
-    def verdict(self, misses: int, total: int) -> Verdict:
-        if self.too_many(misses, total) or self.too_few(misses, total):
-            return "fail"
-        return "pass" if self._rules_out_faults(misses, total) else "inconclusive"
+    def estimate(self, tally: Tally) -> Estimate:
+        """The more precise of the raw and the guided one, unless the other alone fails the cell."""
+        estimates = _estimates(tally)
+        failing = (e for e in estimates if any(self._lies_beyond(e, side) for side in self.sides))
+        return next(failing, estimates[0])
 
-    def too_many(self, misses: int, total: int) -> bool:
-        # At low levels the normal approximation is too eager, so the exact tail must agree.
-        return self._clt_bound(misses, total, -1) > self.allowed and self._confirmed(
-            bdtrc(misses - 1, total, self.allowed)
-        )
+    def outlook(self, tally: Tally) -> float:
+        """About how many more replications a verdict will take."""
+        if self.rule.detect is None or tally.replications < 2:
+            return 0
+        rate, _, basis = _estimates(tally)[0]
+        counts, waits = (tally.misses, tally.replications, tally.guided), []
+        for side in self.sides:
+            likely = min(rate, self.nominal) if side.sign > 0 else max(rate, self.nominal)
+            to_pass, to_fail = _divergence(likely, side.faulty), _divergence(rate, side.allowed)
+            if basis == "guided":
+                to_pass = abs(side.faulty - likely)
+                to_fail = abs(float(rel_entr(rate, side.allowed)))
+            passing = (self._to_pass - side.to_pass.log_wealth(*counts)) / to_pass
+            failing = inf
+            if side.sign * (rate - side.allowed) > 0 and to_fail > 0:
+                failing = (self._to_fail - side.to_fail.log_wealth(*counts)) / to_fail
+            waits.append(min(passing, failing))
+        return max(0.0, *waits)
 
-    def too_few(self, misses: int, total: int) -> bool:
-        return (
-            self.rule.calibrated
-            and self._clt_bound(misses, total, +1) < self.least
-            and self._confirmed(bdtr(misses, total, self.least))
-        )
+    @cached_property
+    def longest(self) -> int:
+        """A count of replications at which every count of misses has a verdict, guided or not."""
+        total = 100
+        while self.rule.detect is not None and not self._settles_all(total):
+            if (total := ceil(1.1 * total)) > 2 * MAX_REPLICATIONS:
+                break
+        return total
 
-    def settles_all(self, total: int) -> bool:
-        """Whether the counts just short of failing pass, and so all between them."""
-        every = range(total + 1)
-        most = bisect_left(every, True, key=lambda misses: self.too_many(misses, total)) - 1
-        fewest = bisect_left(every, True, key=lambda misses: not self.too_few(misses, total))
-        return self._rules_out_faults(most, total) and self._rules_out_faults(fewest, total)
+    def _settles_all(self, total: int) -> bool:
+        """Whether on each side the first count that does not pass fails."""
+        guided = -log(PLAIN_SHARE)
+        for side in self.sides:
+            inwards = range(total, -1, -1) if side.sign > 0 else range(total + 1)
+            passing = bisect_left(
+                inwards,
+                self._to_pass + guided,
+                key=lambda m, s=side: s.to_pass.log_wealth(m, total),  # type: ignore[misc]
+            )
+            misses = inwards[passing - 1] if passing else None
+            if misses is not None and not (
+                side.to_fail.log_wealth(misses, total) >= self._to_fail + guided
+                and self._lies_beyond(Estimate(*share(misses, total), "sampled"), side)
+            ):
+                return False
+        return True
 
-    def _bound(self, misses: int, total: int) -> float:
-        """The limit on the rate that decides: the CLT one for a failure, else the exact one."""
-        if self.too_few(misses, total):
-            return self._clt_bound(misses, total, +1)
-        if self.rule.detect is None or self.too_many(misses, total):
-            return self._clt_bound(misses, total, -1)
-        hits = total - misses
-        return 1 - float(betaincinv(hits, misses + 1, self._pass_risk)) if hits else 1.0
+    @cached_property
+    def _to_fail(self) -> float:
+        return log(len(self.sides) / self.rule.false_failure)
 
-    @property
-    def _fail_risk(self) -> float:
-        sides = 2 if self.rule.calibrated and self.rule.detect is not None else 1
-        return self.rule.false_failure / self.planned / sides
+    @cached_property
+    def _to_pass(self) -> float:
+        return -log(self.rule.false_pass)
 
-    @property
-    def _pass_risk(self) -> float:
-        return self.rule.false_pass / self.planned
+    @cached_property
+    def _z(self) -> float:
+        return -float(ndtri(self.rule.false_failure))
 
-    def _clt_bound(self, misses: int, total: int, side: int) -> float:
-        rate, se = share(misses, total)
-        return rate - side * float(ndtri(self._fail_risk)) * se
+    def _bound(self, estimate: Estimate, side: Side) -> float:
+        """The end of the CLT interval that is kinder to the method."""
+        return estimate.rate - side.sign * self._z * estimate.se
 
-    def _confirmed(self, exact_tail: SupportsFloat) -> bool:
-        return self.rule.detect is None or float(exact_tail) <= self._fail_risk
+    def _lies_beyond(self, estimate: Estimate, side: Side) -> bool:
+        return side.sign * (self._bound(estimate, side) - side.allowed) > ROUNDING
 
-    def _rules_out_faults(self, misses: int, total: int) -> bool:
-        detect, risk = self.rule.detect, self._pass_risk
-        if detect is None:
-            return True
-        gap = detect * self.unit
-        too_few = self.rule.calibrated and bdtrc(misses - 1, total, self.nominal - gap) > risk
-        return bool(bdtr(misses, total, self.nominal + gap) <= risk and not too_few)
+
+def _estimates(tally: Tally) -> list[Estimate]:
+    """The most precise first."""
+    if tally.is_exact:
+        return [Estimate(tally.missed_mass / tally.mass, 0.0, "exact")]
+    found = [Estimate(*share(tally.misses, tally.replications), "sampled")]
+    if tally.guided and tally.guided.calls > 1:
+        guided = Estimate(*tally.guided.miss_rate(), "guided")
+        # A raw rate of 0 has no error by its formula, and is not precise for that.
+        rate = max(found[0].rate, 1 / tally.replications)
+        found.insert(guided.se**2 > rate * (1 - rate) / tally.replications, guided)
+    return found
+
+
+def _divergence(rate: float, other: float) -> float:
+    return float(rel_entr(rate, other) + rel_entr(1 - rate, 1 - other))
 
 
 def rate_at_most(rule: Rule, level: float) -> RateAtMost:
@@ -119,24 +186,22 @@ def rate_at_most(rule: Rule, level: float) -> RateAtMost:
             f"Level {level:g} is too low to be checked. A level is the coverage, not α: "
             f"did you mean {1 - level:g}?"
         )
-    return _planned(RateAtMost(rule, 1 - level, 1 - level))
+    return _within_limits(rule, 1 - level, 1 - level)
 
 
 def rate_at_least(rule: Rule, least: float) -> RateAtMost:
     """To succeed at least so often is to miss at most the rest of the time."""
     if (rule.detect or 0) >= 1 or rule.tolerance >= 1:
         raise InputError("For a power, tolerance and detect must lie below 1.")
-    return _planned(RateAtMost(rule, 1 - least, min(least, 1 - least)))
+    return _within_limits(rule, 1 - least, min(least, 1 - least))
 
 
 @lru_cache(maxsize=1024)
-def _planned(criterion: RateAtMost) -> RateAtMost:
-    """The criterion with the fewest looks that leaves no outcome open."""
-    while not criterion.settles_all(criterion.last_look):
-        criterion = replace(criterion, planned=criterion.planned + 1)
-        if criterion.last_look > 2 * MAX_REPLICATIONS:
-            raise InputError(
-                f"Settling an error rate of {criterion.nominal:g} could take more than the limit "
-                f"of {MAX_REPLICATIONS:,} replications. Use a higher rate, or a larger detect."
-            )
+def _within_limits(rule: Rule, nominal: float, unit: float) -> RateAtMost:
+    criterion = RateAtMost(rule, nominal, unit)
+    if criterion.longest > 2 * MAX_REPLICATIONS:
+        raise InputError(
+            f"Settling an error rate of {nominal:g} could take more than the limit of "
+            f"{MAX_REPLICATIONS:,} replications. Use a higher rate, or a larger detect."
+        )
     return criterion

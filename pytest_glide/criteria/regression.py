@@ -70,13 +70,16 @@ class StoredRun:
 
 def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
     claimed = new.alpha if new.check != "power" else min(new.nominal, 1 - new.nominal)
+    margin = MISS_MARGIN * claimed
     sign, least = _rate_shift(
-        old.misses, old.replications, new.misses, new.replications, MISS_MARGIN * claimed, risk
+        old.misses, old.replications, new.misses, new.replications, margin, risk
     )
-    moved = "rose" if new.rate > old.rate else "fell"
-    yield Shift(
-        new.measure, sign, f"{new.measure} {moved} from {old.rate:.1%} to {new.rate:.1%}", least
-    )
+    before, after = (_raw_rate(cell) for cell in (old, new))
+    if old.basis == new.basis == "exact":
+        gain = (after - before) * (-1 if new.check == "size" else 1)
+        sign, least = (gain > margin) - (gain < -margin), margin
+    moved = "rose" if after > before else "fell"
+    yield Shift(new.measure, sign, f"{new.measure} {moved} from {before:.1%} to {after:.1%}", least)
 
     if isinf(old.width_mean) or isinf(new.width_mean):
         before, after = (round(c.infinite_width * c.replications) for c in (old, new))
@@ -102,6 +105,14 @@ def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
             by = f"by {abs(after / before - 1):.1%}" if before else f"from 0 to {after:.3g}"
             sentence = f"{measure} {'rose' if after > before else 'fell'} {by}"
             yield Shift(measure, sign, sentence, float(threshold / before) if before else inf)
+
+
+def _raw_rate(cell: Cell) -> float:
+    """Runs are compared on their counts, which no guide has had a hand in."""
+    if cell.basis != "guided":
+        return cell.rate
+    missed = cell.misses / cell.replications
+    return missed if cell.check == "size" else 1 - missed
 
 
 def _rate_shift(

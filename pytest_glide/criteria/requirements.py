@@ -20,9 +20,20 @@ class Requirements:
     def breakage(self, so_far: Rulings, tallies: Cellmates) -> Rulings:
         """What needs no look to be plain."""
         judged = enumerate(tallies[: 2 if self.ess else 1])
-        broken = (k for k, t in judged if t.errors > self.allow_errors * t.replications)
+        broken = (k for k, t in judged if t.broken_mass > self.allow_errors * t.mass)
         infinite = bool(self.ess and tallies[1].infinite)
         return so_far._replace(broken=next(broken, None), infinite_baseline=infinite)
+
+    def outlook(self, so_far: Rulings, tallies: Cellmates) -> float:
+        """About how many more replications will settle the cell."""
+        waits = [0.0]
+        if so_far.rate.verdict == "inconclusive":
+            waits.append(self.rate.outlook(tallies[0]))
+        if self.baseline_rate and so_far.baseline.verdict == "inconclusive":
+            waits.append(self.baseline_rate.outlook(tallies[1]))
+        if self.ess and so_far.ess.verdict == "inconclusive":
+            waits.append((self.ess.needed(tallies[0]) or 0) - tallies[0].replications)
+        return max(waits)
 
     def look(self, so_far: Rulings, tallies: Cellmates) -> Rulings:
         """A ruling, once reached, stands while the others are being settled."""

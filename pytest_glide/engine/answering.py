@@ -2,7 +2,8 @@
 
 import random
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,19 +14,26 @@ from ..measures.tally import Fault
 from ..scenarios.base import Array
 from .batch import Batch
 from .calling import Caller, Misbehaviour
+from .datasets import Datasets, Piece
 
 __tracebackhide__ = True
 
-HOPELESS_AFTER = 50
+HOPELESS_AFTER = 40
 """An estimator that breaks on this many datasets from the first one on is not called again."""
 
-CarryOn: TypeAlias = Callable[[int, int], bool]
-"""Asked between calls, with the index that was reached and how many of the batch's broke."""
+InTime: TypeAlias = Callable[[int], bool]
+"""Asked between calls, with the index that has been reached."""
 
 
 class Method(NamedTuple):
     caller: Caller
     claim: Claim
+
+    def on(self, datasets: Datasets) -> "Method":
+        """The same method, for other datasets of its scenario."""
+        if datasets is self.caller.datasets:
+            return self
+        return Method(replace(self.caller, datasets=datasets), self.claim)
 
 
 class Answered(NamedTuple):
@@ -41,19 +49,50 @@ class Answered(NamedTuple):
         return len(self.rows) + len(self.faults)
 
 
+def answers_on(
+    method: Method, piece: Piece, levels: Sequence[float], in_time: InTime | None = None
+) -> list[Answered]:
+    """One for each level. With ``in_time`` it may stop short, and gives up on a hopeless method."""
+
+    def by_batch() -> Iterator[list[Answered]]:
+        for batch in method.caller.batches(piece):
+            yield (found := answer(method, batch, levels, in_time))
+            if in_time and not in_time(batch.start + found[0].size):
+                break
+
+    if in_time:
+        return gathered(by_batch(), piece.start)
+    return [joined(by_level) for by_level in zip(*by_batch(), strict=True)]
+
+
+def gathered(batches: Iterable[list[Answered]], start: int) -> list[Answered]:
+    """Join the answers for consecutive batches, as far as the method is worth calling."""
+    parts, reached, broken = [], start, 0
+    for found in batches:
+        parts.append(found)
+        reached += found[0].size
+        broken += min(len(by_level.faults) for by_level in found)
+        if _is_hopeless(reached, broken):
+            break
+    return [joined(by_level) for by_level in zip(*parts, strict=True)]
+
+
 def answer(
     method: Method,
     batch: Batch,
     levels: Sequence[float],
-    carry_on: CarryOn = lambda reached, broken: True,
-    seed_index: int | None = None,
+    in_time: InTime | None = None,
+    reseeding: int = 0,
 ) -> list[Answered]:
-    """``seed_index`` gives the estimator the random numbers of another replication."""
-    offset = 0 if seed_index is None else seed_index - batch.start
-    random.seed(method.caller.datasets.estimator_seed(batch.start + offset))
+    """``reseeding`` gives the estimator the random numbers of a replication so much later."""
+    random.seed(method.caller.datasets.estimator_seed(batch.start + reseeding))
     if method.caller.estimator.vectorized:
-        return _together(method, batch, levels, carry_on, offset, [])
-    return _one_by_one(method, batch, levels, carry_on, offset)
+        return _together(method, batch, levels, in_time, reseeding, [])
+    return _one_by_one(method, batch, levels, in_time, reseeding)
+
+
+def _is_hopeless(reached: int, broken: int) -> bool:
+    return broken == reached >= HOPELESS_AFTER
 
 
 def joined(parts: Sequence[Answered]) -> Answered:
@@ -77,25 +116,23 @@ def screened(claim: Claim, answered: Answered, level: float) -> Answered:
 
 
 def _one_by_one(
-    method: Method, batch: Batch, levels: Sequence[float], carry_on: CarryOn, offset: int
+    method: Method, batch: Batch, levels: Sequence[float], in_time: InTime | None, reseeding: int
 ) -> list[Answered]:
     caller, read = method.caller, method.claim.read
     columns = {name: batch.column(name) for name in caller.arguments.data}
     by_level: list[tuple[float, list[Answer], list[Fault]]] = [(at, [], []) for at in levels]
-    refit, broken = bool(caller.arguments.level), 0
+    refit = bool(caller.arguments.level)
     for row, truth in enumerate(batch.truth):
         values, index = {name: column[row] for name, column in columns.items()}, batch.start + row
-        seed, fitted, usable = caller.datasets.estimator_seed(index + offset), False, False
+        seed, fitted = caller.datasets.estimator_seed(index + reseeding), False
         for level, answers, faults in by_level:
             try:
                 if refit or not fitted:
                     result, fitted = caller.call(values, level, seed), True
                 answers.append(read(result, level, None, truth))
-                usable = True
             except (Exception, SystemExit) as error:
                 faults.append(fault_of(caller, index, error, traced=not faults))
-        broken += not usable
-        if not carry_on(index + 1, broken):
+        if in_time and not in_time(index + 1):
             break
     found = []
     for _, answers, faults in by_level:
@@ -109,13 +146,13 @@ def _together(
     method: Method,
     batch: Batch,
     levels: Sequence[float],
-    carry_on: CarryOn,
-    offset: int,
+    in_time: InTime | None,
+    reseeding: int,
     culprits: list[int],
 ) -> list[Answered]:
     """Call once for the batch. If that fails, halve it until each culprit stands alone."""
     (caller, claim), rows = method, np.arange(batch.start, batch.start + batch.size)
-    values, seed = caller.values(batch), caller.datasets.estimator_seed(batch.start + offset)
+    values, seed = caller.values(batch), caller.datasets.estimator_seed(batch.start + reseeding)
     found: list[Answered] = []
     try:
         for level in levels:
@@ -130,11 +167,12 @@ def _together(
         culprits.append(batch.start)
         return [Answered(rows[:0], [], batch.truth[:0], [fault]) for _ in levels]
     middle = batch.size // 2
-    halves = [_together(method, batch.part(0, middle), levels, carry_on, offset, culprits)]
-    if not carry_on(batch.start + halves[0][0].size, len(culprits)):
+    halves = [_together(method, batch.part(0, middle), levels, in_time, reseeding, culprits)]
+    reached = batch.start + halves[0][0].size
+    if in_time and (_is_hopeless(reached, len(culprits)) or not in_time(reached)):
         return halves[0]
     halves.append(
-        _together(method, batch.part(middle, batch.size), levels, carry_on, offset, culprits)
+        _together(method, batch.part(middle, batch.size), levels, in_time, reseeding, culprits)
     )
     found = [joined(by_level) for by_level in zip(*halves, strict=True)]
     if not found[0].faults:

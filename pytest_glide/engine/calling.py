@@ -1,8 +1,9 @@
 """Calling an estimator in its form: plain, vectorized, or on counts."""
 
 import copy
+import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,10 @@ class Caller:
     estimator: Estimator
     datasets: Datasets
     arguments: Arguments
+    uses_random_module: bool = False
+    """Seeding Python's generator is slow, so only a method that was seen to use it gets that."""
+    made: dict[tuple[int, float], Any] = field(default_factory=dict)
+    """A result to give in place of calling again, by seed and level."""
 
     @classmethod
     def of(cls, estimator: Estimator, datasets: Datasets) -> "Caller":
@@ -40,20 +45,18 @@ class Caller:
     def on_counts(self) -> bool:
         return self.arguments.counts is not None and self.datasets.tabulation is not None
 
-    def batches(self, piece: Piece, stop: int) -> Iterator[Batch]:
-        """A piece's datasets up to ``stop``. Their edges decide a vectorized call's randomness."""
+    def batches(self, piece: Piece) -> Iterator[Batch]:
+        """Their edges decide a vectorized call's random numbers."""
         for batch in piece.batches(self.on_counts):
             size = RANDOMISED_BATCH if self.arguments.random else batch.size
             if self.estimator.vectorized and any(
                 _ragged(batch.column(name)) for name in self.arguments.data
             ):
                 size = 1
-            wanted = min(batch.size, stop - batch.start)
-            for first in range(0, wanted, size):
-                yield batch.part(first, min(first + size, wanted))
+            yield from (batch.part(first, first + size) for first in range(0, batch.size, size))
 
     def alone(self, index: int) -> Batch:
-        return next(self.batches(Piece(self.datasets, index, index + 1), index + 1))
+        return next(self.batches(Piece(self.datasets, index, index + 1)))
 
     def values(self, batch: Batch) -> dict[str, Any]:
         """The data arguments for a batch; for a plain estimator, those of its first dataset."""
@@ -70,6 +73,8 @@ class Caller:
     def call(self, values: dict[str, Any], level: float, seed: int) -> Any:
         """Call with copies, so that an estimator may write into its inputs."""
         arguments = self.arguments
+        if self.made and (key := (seed, level if arguments.level else 0)) in self.made:
+            return self.made.pop(key)
         named = {name: _copied(value) for name, value in values.items()}
         for name in arguments.constants:
             named[name] = _copied(self.datasets.constants[name])
@@ -79,6 +84,8 @@ class Caller:
             named[name] = np.random.default_rng(seed) if name == "rng" else seed
         positional = [named.pop(name) for name in arguments.positional]
         np.random.seed(seed + 2**31)
+        if self.uses_random_module:
+            random.seed(seed)
         return self.estimator.function(*positional, **named)
 
     def wrapped(self, expression: str) -> str:

@@ -24,7 +24,7 @@ def confirm_fast_form(method: Method, level: float) -> None:
     def answers(batches: list[Batch]) -> Callable[[int], Array]:
         return lambda attempt: comparable(method, batches, level, attempt)
 
-    together = list(caller.batches(Piece(caller.datasets, 0, DATASETS), DATASETS))
+    together = list(caller.batches(Piece(caller.datasets, 0, caller.datasets.at_most(DATASETS))))
     alone = [batch.part(i, i + 1) for batch in together for i in range(batch.size)]
     if len(together) < DATASETS and _disagree(answers(together), answers(alone)):
         raise Misbehaviour(
@@ -48,7 +48,7 @@ def confirm_fast_form(method: Method, level: float) -> None:
 def comparable(method: Method, batches: Sequence[Batch], level: float, attempt: int = 0) -> Array:
     """A row of finite numbers for each dataset. The run itself counts those that break."""
     rows, answers, _, faults = joined(
-        [answer(method, batch, [level], seed_index=batch.start + attempt)[0] for batch in batches]
+        [answer(method, batch, [level], reseeding=attempt)[0] for batch in batches]
     )
     numbers = [np.reshape(part, (len(rows), -1)) for part in answers]
     table = np.full((len(rows) + len(faults), sum(part.shape[1] for part in numbers) or 1), np.nan)

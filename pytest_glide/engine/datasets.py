@@ -18,7 +18,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..errors import MAX_ROWS, InputError, whole
-from ..scenarios.base import Array, Scenario
+from ..scenarios.base import Array, Listing, Scenario
 from ..scenarios.tables import rows_from_counts
 from ..truths import Truth
 from .batch import SPLITS, Batch
@@ -40,12 +40,19 @@ class Purpose(IntEnum):
 
 
 class Datasets:
-    """``offered`` are further arguments, of which one that is None stands for the truth."""
+    """``offered`` are further arguments, of which one that is None stands for the truth.
 
-    def __init__(self, scenario: Scenario, seed: int, offered: Mapping[str, Any] = {}) -> None:
+    Another ``series`` holds other datasets under the same seed.
+    """
+
+    def __init__(
+        self, scenario: Scenario, seed: int, offered: Mapping[str, Any] = {}, series: str = ""
+    ) -> None:
         self.scenario = scenario
         self.tabulation = scenario.tabulation
-        self._entropy = int.from_bytes(hashlib.sha256(f"{seed} {scenario}".encode()).digest())
+        self._entropy = int.from_bytes(
+            hashlib.sha256(f"{series}{seed} {scenario}".encode()).digest()
+        )
         self._first_seed = int(self._generator(Purpose.ESTIMATOR, 0).integers(2**31))
         self._latest: dict[Purpose, tuple[int, Any]] = {}
         if self.tabulation is None:
@@ -84,6 +91,14 @@ class Datasets:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": {}}
 
+    @property
+    def listing(self) -> Listing | None:
+        return self.scenario.listing
+
+    def at_most(self, count: int) -> int:
+        """That many datasets, or all of them if there are fewer."""
+        return count if self.listing is None else min(count, len(self.listing.chances))
+
     def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Cut a range into pieces whose answers fit in memory and are measured together."""
         if self.tabulation is None:
@@ -91,6 +106,8 @@ class Datasets:
         return cut(start, stop, self._counts_block * COUNTS_BLOCKS_AT_ONCE)
 
     def rows(self, start: int, stop: int) -> Iterator[Batch]:
+        if stop > (count := self.at_most(stop)):
+            raise InputError(f"{self.scenario} has only {count:,} outcomes, counted from 0.")
         for first, last in cut(start, stop, self._rows_block):
             block = self._block(Purpose.ROWS, first // self._rows_block, self._draw_rows)
             yield block.part(first - block.start, last - block.start)
@@ -144,6 +161,11 @@ class Datasets:
 
     def _draw_rows(self, rng: Generator, block: int) -> Batch:
         start, size = block * self._rows_block, self._rows_block
+        if self.listing is not None:
+            listed = {
+                name: column[start : start + size] for name, column in self.listing.columns.items()
+            }
+            return self.batch(start, self.at_most(start + size) - start, listed)
         if self.tabulation is None:
             return self.batch(start, size, self.drawn(rng, size))
         counts = self._counts(start, start + size)
@@ -167,6 +189,9 @@ class Piece:
     datasets: Datasets
     start: int
     stop: int
+
+    def up_to(self, stop: int) -> "Piece":
+        return self if stop == self.stop else Piece(self.datasets, self.start, stop)
 
     def batches(self, on_counts: bool) -> Iterable[Batch]:
         if on_counts:

@@ -1,61 +1,89 @@
-"""From look to look, until every cell is settled."""
+"""From span to span, until every cell is settled."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..criteria.rulings import Rulings
 from .answering import HOPELESS_AFTER
-from .isolation import keep_freed_memory
+from .guiding import FITTED_ON, Key, Prediction, fitted, has_failed
+from .isolation import keep_freed_memory, reproducible, silenced
 from .measuring import measure
-from .plan import Key, Plan, Span, Summary
+from .plan import Plan, Span, Summary
+from .workers import Workers
 
 __tracebackhide__ = True
+
+CAUTION = 0.6
+"""A span is this share of what a verdict is expected to take, since luck may bring it sooner."""
+SHORTEST = 10
 
 
 @dataclass(frozen=True)
 class State:
     rulings: Mapping[Key, Rulings]
-    open: frozenset[Key]
+    outlook: Mapping[Key, float]
+    """For each open cell, about how many more replications it will take."""
     summary: Summary = field(default_factory=Summary)
     """A settled cell takes no more replications, so its figures are those of its verdict."""
+    predictions: Mapping[Key, Prediction] = field(default_factory=dict)
 
 
 def opening(plan: Plan) -> State:
     rulings = {key: plan.requirements[key.level].opening() for key in plan.keys}
-    return State(rulings, frozenset(rulings))
+    return State(rulings, dict.fromkeys(rulings, 0.0))
 
 
 def next_span(plan: Plan, state: State) -> Span | None:
-    done = state.summary.stop
-    if not state.open or done >= plan.most:
+    done, stop = state.summary.stop, plan.most
+    if not state.outlook or done >= stop:
         return None
-    levels = tuple(sorted({key.level for key in state.open}))
-    return Span(*next(plan.pieces(done, plan.look_after(done))), levels)
+    levels = tuple(sorted({key.level for key in state.outlook}))
+    if plan.cuts_anywhere and done >= plan.least:
+        waits = (max(w for key, w in state.outlook.items() if key.level == at) for at in levels)
+        length = max(SHORTEST, done // 25, min(done, int(CAUTION * min(waits))))
+        stop = min(stop, done + length)
+    edge = next((edge for edge in plan.edges() if edge > done), stop)
+    return Span(*next(plan.pieces(done, min(edge, stop))), levels, state.predictions)
 
 
 def advance(plan: Plan, state: State, measured: Summary) -> State:
-    """Add the next span's summary, and rule on the open cells if it ends at a look."""
-    wanted = {key: tallies for key, tallies in measured.tallies.items() if key in state.open}
+    """Add the next span's summary, and rule on the open cells."""
+    wanted = {key: tallies for key, tallies in measured.tallies.items() if key in state.outlook}
     summary = state.summary + replace(measured, tallies=wanted)
-    at_look = summary.stop == plan.look_after(state.summary.stop)
-    rulings, still_open = dict(state.rulings), set()
-    for key in state.open:
+    is_look = summary.stop >= min(plan.least, plan.most)
+    rulings, outlook = dict(state.rulings), {}
+    for key in state.outlook:
         required, tallies = plan.requirements[key.level], summary.tallies[key]
-        rulings[key] = (required.look if at_look else required.breakage)(rulings[key], tallies)
+        rulings[key] = (required.look if is_look else required.breakage)(rulings[key], tallies)
         hopeless = tallies[0].errors == tallies[0].replications >= HOPELESS_AFTER
-        if not (hopeless or (at_look and rulings[key].settled)):
-            still_open.add(key)
-    return State(rulings, frozenset(still_open), summary)
+        if not (hopeless or (is_look and rulings[key].settled)):
+            outlook[key] = required.outlook(rulings[key], tallies) if is_look else 0.0
+    own = {key: summary.tallies[key][0] for key in outlook}
+    predictions = {
+        key: prediction
+        for key, prediction in state.predictions.items()
+        if key in own and not has_failed(own[key].guided)
+    }
+    if plan.guides and own and summary.stop == FITTED_ON < plan.most:
+        with silenced():
+            predictions = fitted(plan.guides, own)
+    return State(rulings, outlook, summary, predictions)
 
 
-def run(plan: Plan, in_time: Callable[[int, int], bool] = lambda done, goal: True) -> State:
-    """``in_time`` is told the replications so far and those of the next look, and may end it."""
+def run(
+    plan: Plan,
+    in_time: Callable[[int, int], bool] = lambda expected, done: True,
+    workers: Workers | None = None,
+) -> State:
+    """``in_time`` is told the replications that are expected and those so far, and may end it."""
     keep_freed_memory()
     state = opening(plan)
-    while span := next_span(plan, state):
-        goal = plan.look_after(span.start)
-        measured = measure(plan, span, lambda done, goal=goal: in_time(done, goal))  # type: ignore[misc]
-        state = advance(plan, state, measured)
-        if not in_time(measured.stop, goal):
-            break
+    with reproducible():
+        while span := next_span(plan, state):
+            expected = max(plan.least, span.stop, span.start + int(max(state.outlook.values())))
+            watch = partial(in_time, min(expected, plan.most))
+            state = advance(plan, state, measure(plan, span, watch, workers))
+            if not watch(state.summary.stop):
+                break
     return state

@@ -2,30 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from heapq import merge
+from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
 from ..claims.base import Claim
-from ..criteria.rates import looks
 from ..criteria.requirements import Requirements
 from ..measures.tally import Tally
-from ..settings import Rule
 from .answering import Method
 from .datasets import Datasets
+from .guiding import FITTED_ON, Guides, Key, Prediction
 from .isolation import Heard
 
-
-class Key(NamedTuple):
-    """Which cell of a study."""
-
-    level: float
-    coordinate: int
+GROWTH = 1.4
 
 
 class Span(NamedTuple):
     start: int
     stop: int
     levels: tuple[float, ...]
+    predictions: Mapping[Key, Prediction] = {}
 
 
 @dataclass(frozen=True)
@@ -34,9 +30,11 @@ class Plan:
     methods: tuple[Method, ...]
     """The tested one, and then its baselines."""
     requirements: Mapping[float, Requirements]
-    rule: Rule
+    least: int
+    """No cell is judged on fewer replications."""
     most: int
     """The replications after which it ends, settled or not."""
+    guides: Guides | None = None
 
     @property
     def claim(self) -> Claim:
@@ -47,12 +45,19 @@ class Plan:
         parts = range(len(self.claim.coordinates))
         return [Key(level, part) for part in parts for level in self.requirements]
 
-    def look_after(self, done: int) -> int:
-        return min(next(look for look in looks(self.rule) if look > done), self.most)
+    @property
+    def cuts_anywhere(self) -> bool:
+        """A plain method answers each dataset alone. A batch's edges decide its random numbers."""
+        return not self.methods[0].caller.estimator.vectorized
+
+    def edges(self) -> Iterator[int]:
+        """Where every run is cut, besides the ends of the blocks of datasets."""
+        first = [FITTED_ON] if self.cuts_anywhere or self.guides else []
+        growing = (int(self.least * GROWTH**look) for look in count())
+        return merge(first, [self.least] if self.cuts_anywhere else growing)
 
     def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        """Cut a range at the plan's edges: its looks, and those of the blocks of datasets."""
-        inner = [look for look in takewhile(stop.__gt__, looks(self.rule)) if look > start]
+        inner = sorted({edge for edge in takewhile(stop.__gt__, self.edges()) if edge > start})
         for first, last in pairwise([start, *inner, stop]):
             yield from self.source.pieces(first, last)
 

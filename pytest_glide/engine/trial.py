@@ -1,14 +1,14 @@
 """A method's first calls, which show what kind of answer it gives."""
 
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..claims.base import Claim
 from .answering import HOPELESS_AFTER
 from .calling import Caller
-from .isolation import seed_global_generators
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,32 @@ class FirstCalls:
         if key not in self._results:
             values, seed = caller.values(caller.alone(index)), caller.datasets.estimator_seed(index)
             self._results[key] = None
-            seed_global_generators(seed)
+            random.seed(seed)
             # The run itself will meet the same exception, and report it.
             with suppress(Exception, SystemExit):
                 self._results[key] = caller.call(values, level, seed)
         return self._results[key]
 
     def results(self) -> Iterator[tuple[int, Any]]:
-        calls = ((index, self.returned(index, self.levels[0])) for index in range(HOPELESS_AFTER))
+        calls = (
+            (index, self.returned(index, self.levels[0]))
+            for index in range(self.caller.datasets.at_most(HOPELESS_AFTER))
+        )
         return ((index, result) for index, result in calls if result is not None)
+
+    def first_call(self) -> Caller:
+        """Make it, and return the caller with what that showed."""
+        seed = self.caller.datasets.estimator_seed(0)
+        self.returned(0, self.levels[0])
+        used = random.getstate() != random.Random(seed).getstate()
+        return replace(self.caller, uses_random_module=used)
+
+    def latest(self) -> dict[tuple[int, float], Any]:
+        """The one result that no later call can have written over, by its seed and level."""
+        (index, level), result = next(reversed(self._results.items()))
+        return (
+            {} if result is None else {(self.caller.datasets.estimator_seed(index), level): result}
+        )
 
     def has_fixed_level(self, claim: Claim) -> bool:
         """Whether its answers are readable, but were made without knowing the level."""

@@ -14,8 +14,7 @@ from .tally import Tally
 BAR = float(ndtri(0.95))
 
 
-def rate_figures(name: str, count: int, total: int) -> dict[str, Any]:
-    rate, se = share(count, total)
+def rate_figures(name: str, rate: float, se: float) -> dict[str, Any]:
     bar = {f"{name}_low": rate - BAR * se, f"{name}_high": rate + BAR * se}
     return with_errors(**{name: (rate, se)}) | bar
 
@@ -27,7 +26,7 @@ def size_figures(tally: Tally, level: float) -> dict[str, Any]:
     low, high = percentile_band(sizes, level)
     return {"width_low": low, "width_high": high} | with_errors(
         width_mean=(inf, nan) if tally.infinite else tally.sizes.mean(),
-        infinite_width=share(tally.infinite, tally.replications),
+        infinite_width=share(tally.infinite, tally.mass),
     )
 
 

@@ -15,7 +15,7 @@ EPOCHS = 50
 class Pairs:
     """The sums of a, b, a², b² and ab. Those of two samples add up with ``+``."""
 
-    count: int = 0
+    count: float = 0
     a: float = 0.0
     b: float = 0.0
     aa: float = 0.0
@@ -23,8 +23,13 @@ class Pairs:
     ab: float = 0.0
 
     @classmethod
-    def of(cls, a: Array, b: Array) -> "Pairs":
+    def of(cls, a: Array, b: Array, weights: Array | None = None) -> "Pairs":
         """Pairs with a value that is not finite are left out."""
+        if weights is not None:
+            finite = np.isfinite(a) & np.isfinite(b)
+            a, b, weights = a[finite], b[finite], weights[finite]
+            terms = np.ones(len(a)), a, b, a * a, b * b, a * b
+            return cls(*(float(weights @ term) for term in terms))
         squares = a @ a, b @ b
         if not isfinite(sum(squares)):
             finite = np.isfinite(a) & np.isfinite(b)
@@ -83,7 +88,7 @@ class Pairs:
         return (products - first * second / self.count) / (self.count - 1)
 
 
-def share(count: float, total: int) -> tuple[float, float]:
+def share(count: float, total: float) -> tuple[float, float]:
     """A proportion, and s/√R with s the sample standard deviation of the indicators."""
     if total < 2:
         return (count / total if total else nan), nan
@@ -105,7 +110,7 @@ def z_at_any_time(risk: float, runs: int = 1) -> float:
     return sqrt(2 * 1.0104 * log(EPOCHS**runs / risk))
 
 
-def tail_factor(z: float, reach: float, count: int) -> float:
+def tail_factor(z: float, reach: float, count: float) -> float:
     """What turns z standard errors of a mean into a margin that heavy tails do not break.
 
     Bernstein's inequality adds z²/3 times the largest deviation, over the count. A sample that

@@ -69,13 +69,15 @@ class _Check:
         scenario: Scenario | Iterable[Scenario] | None,
         options: Options,
         question: Question,
+        guide: EstimatorLike | None,
         alpha: Levels | None = None,
     ) -> CheckResult:
+        guiding = None if guide is None else resolve(guide)
         resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
         levels = resolution.marker.keywords.get("levels")
         settings = question.settings(self._config.settings, levels, alpha, options)
         studies = [
-            Study(estimator, point, allowing_for_split(settings, point), question)
+            Study(estimator, point, allowing_for_split(settings, point), question, guiding)
             for point in resolution.scenarios(estimator, scenario)
         ]
         self._outbox.open_checks += 1
@@ -124,6 +126,7 @@ class CoverageCheck(_Check):
         joint: bool = False,
         claim: Claim | None = None,
         expect: Expect | None = None,
+        guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
         **options: Unpack[Options],
@@ -133,7 +136,7 @@ class CoverageCheck(_Check):
             chosen = resolve(
                 estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors
             )
-            return self._check(chosen, scenario, options, Coverage(joint, claim))
+            return self._check(chosen, scenario, options, Coverage(joint, claim), guide)
 
 
 class EssAtLeast(_Check):
@@ -150,6 +153,7 @@ class EssAtLeast(_Check):
         step: int | None = None,
         joint: bool = False,
         claim: Claim | None = None,
+        guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
         **options: Unpack[Options],
@@ -162,7 +166,7 @@ class EssAtLeast(_Check):
             chosen = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
             other = None if baseline is None else resolve(baseline)
             question = Efficiency(joint, claim, step, other, labels, ratio)
-            return self._check(chosen, scenario, options, question)
+            return self._check(chosen, scenario, options, question, guide)
 
 
 class SizeCheck(_Check):
@@ -177,6 +181,7 @@ class SizeCheck(_Check):
         null: Any = None,
         claim: Claim | None = None,
         expect: Expect | None = None,
+        guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
         **options: Unpack[Options],
@@ -184,7 +189,9 @@ class SizeCheck(_Check):
         """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
         with refusals():
             chosen = resolve(test, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
-            return self._check(chosen, scenario, options, Rejection(None, null, None, claim), alpha)
+            return self._check(
+                chosen, scenario, options, Rejection(None, null, None, claim), guide, alpha
+            )
 
 
 class PowerAtLeast(_Check):
@@ -199,6 +206,7 @@ class PowerAtLeast(_Check):
         alpha: Levels | None = None,
         null: Any = None,
         step: int | None = None,
+        guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
         allow_errors: float | None = None,
         **options: Unpack[Options],
@@ -207,4 +215,6 @@ class PowerAtLeast(_Check):
         with refusals():
             number("power, a share such as 0.8,", power, 0, 1)
             chosen = resolve(test, vectorized=vectorized, allow_errors=allow_errors)
-            return self._check(chosen, scenario, options, Rejection(power, null, step), alpha)
+            return self._check(
+                chosen, scenario, options, Rejection(power, null, step), guide, alpha
+            )

@@ -38,6 +38,13 @@ class Tabulation(NamedTuple):
     draw_counts: Callable[[np.random.Generator, int], Array]
 
 
+class Listing(NamedTuple):
+    """Every dataset that a scenario can give, with its probability."""
+
+    chances: Array
+    columns: Columns
+
+
 class Origin(NamedTuple):
     """How a scenario came to be, which has no bearing on its datasets."""
 
@@ -111,6 +118,10 @@ class Scenario(ABC):
 
     @property
     def tabulation(self) -> Tabulation | None:
+        return None
+
+    @property
+    def listing(self) -> Listing | None:
         return None
 
     @property

@@ -3,6 +3,7 @@
 They are the published formulas, so that an effective sample size means what it does in the papers.
 """
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -96,3 +97,17 @@ def quantile_sequences(batch: int, quantile: float, example: Array) -> Baselines
         return AtSteps(sequence(proxy_labeled), batch)
 
     return Baselines(of_labels, of_proxies)
+
+
+def guides(columns: Collection[str], has_quantile: bool) -> list[Callable[..., Any]]:
+    """The powered estimators that suit data with these columns, to predict another's misses."""
+    if has_quantile or not {"y_true", "y_proxy"} <= set(columns):
+        return []
+    by_column: dict[str, Callable[..., Any]] = {
+        "pi": reference.asi,
+        "groups": reference.stratified_ppi_plus_plus,
+        "y_proxies": reference.multi_ppi_plus_plus,
+    }
+    powered = next((by_column[c] for c in by_column if c in columns), reference.ppi_plus_plus)
+    untuned = partial(powered, published=True, power_tuning=False)
+    return [partial(powered, published=True), untuned, powered]

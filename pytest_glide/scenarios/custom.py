@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import InputError, number
+from ..names import default_name
 from .base import Columns, Scenario
 from .copying import snapshot, unchanged
 from .describing import describe, tidy
@@ -25,19 +26,27 @@ class Custom(Scenario):
     between datasets and ``draw`` returns it under ``"truth"``.
     """
 
-    draw_one: Callable[..., Mapping[str, Any]]
+    function: Callable[..., Any]
     given_truth: Any
     values: Mapping[str, Any]
+    _kind = "Custom"
 
     def __init__(
         self, draw: Callable[..., Mapping[str, Any]], truth: Any = None, **parameters: Any
     ) -> None:
+        self._define(draw, ("rng",), truth, parameters)
+
+    def _define(
+        self, function: Any, leading: tuple[str, ...], truth: Any, parameters: Mapping[str, Any]
+    ) -> None:
         try:
-            signature(draw).bind(None, **parameters)
+            signature(function).bind(*leading, **parameters)
         except TypeError as error:
-            call = ", ".join(["rng", *(f"{name}=..." for name in parameters)])
-            raise InputError(f"Custom cannot call draw({call}): {error}.") from None
-        object.__setattr__(self, "draw_one", draw)
+            call = ", ".join([*leading, *(f"{name}=..." for name in parameters)])
+            raise InputError(
+                f"{self._kind} cannot call {default_name(function)}({call}): {error}."
+            ) from None
+        object.__setattr__(self, "function", function)
         object.__setattr__(self, "given_truth", truth)
         object.__setattr__(self, "values", {key: tidy(value) for key, value in parameters.items()})
         if isinstance(self.truth, Real):
@@ -56,13 +65,15 @@ class Custom(Scenario):
             wanted.bind(**values)
         except TypeError as error:
             raise InputError(
-                f"Custom cannot call truth: {error}. It may take any of the parameters, which "
-                f"are: {', '.join(self.values) or 'none'}."
+                f"{self._kind} cannot call truth: {error}. It may take any of the parameters, "
+                f"which are: {', '.join(self.values) or 'none'}."
             ) from None
         return self.given_truth(**snapshot(values))
 
     def draw(self, rng: np.random.Generator, size: int) -> Columns:
-        datasets = self._datasets(rng, size)
+        return self._as_columns(self._datasets(rng, size))
+
+    def _as_columns(self, datasets: list[dict[str, Any]]) -> Columns:
         if any(dataset.keys() != datasets[0].keys() for dataset in datasets):
             raise InputError(f"The draw of {self} must return the same names every time.")
         if "truth" in datasets[0] and self.given_truth is not None:
@@ -96,7 +107,7 @@ class Custom(Scenario):
 
     @cached_property
     def family(self) -> str:
-        return f"Custom[{describe(self.draw_one)}]"
+        return f"{self._kind}[{describe(self.function)}]"
 
     def __str__(self) -> str:
         return self._description
@@ -109,7 +120,7 @@ class Custom(Scenario):
         return super().__str__()
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
-        return type(self)(self.draw_one, self.given_truth, **{**self.values, **changes})
+        return type(self)(self.function, self.given_truth, **{**self.values, **changes})
 
     def _datasets(self, rng: np.random.Generator, size: int) -> list[dict[str, Any]]:
         """One copy of the parameters serves them all, unless the draw turns out to change it."""
@@ -123,7 +134,7 @@ class Custom(Scenario):
         return datasets
 
     def _dataset(self, rng: np.random.Generator, values: Mapping[str, Any]) -> dict[str, Any]:
-        dataset = self.draw_one(rng, **values)
+        dataset = self.function(rng, **values)
         if not isinstance(dataset, Mapping):
             raise InputError(
                 f"The draw of {self} returned a {type(dataset).__name__}. It must return a "

@@ -202,7 +202,7 @@ def test_an_estimator_that_always_raises_fails_at_once(wrap, vectorized):
     cell = cell_of(
         wrap(lambda y_true, counts: calls.append(0) / 0), vectorized=vectorized, replications=10**6
     )
-    assert (cell.verdict, cell.diagnosis, cell.errors) == ("error", "raising", 50)
+    assert (cell.verdict, cell.diagnosis, cell.errors) == ("error", "raising", 40)
     assert len(calls) < 200
 
 

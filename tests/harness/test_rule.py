@@ -1,70 +1,165 @@
 """The pass rule's error rates, computed exactly."""
 
-from itertools import islice
+from bisect import bisect_left
+from itertools import product
+from math import exp
 
 import numpy as np
 import pytest
-from scipy import signal, stats
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
-from pytest_glide import InputError
+from pytest_glide import Custom, Estimator, InputError, evaluate
 from pytest_glide.criteria.efficiency import RatioAtLeast
-from pytest_glide.criteria.rates import looks, rate_at_most
+from pytest_glide.criteria.rates import rate_at_least, rate_at_most
+from pytest_glide.measures.guided import Guided
+from pytest_glide.measures.tally import Tally
 from pytest_glide.settings import PROFILES, Rule
 
-LEVELS = [0.55, 0.9, 0.95, 0.99]
-RULES = {
-    "ci": Rule(),
-    "nightly": PROFILES["nightly"].rule,
-    "calibrated": Rule(calibrated=True),
-    "from 20,000": Rule(replications=20_000),
-    "from 100": Rule(replications=100),
+CRITERIA = {
+    **{f"ci {level}": rate_at_most(Rule(), level) for level in (0.55, 0.9, 0.95, 0.99)},
+    "nightly": rate_at_most(PROFILES["nightly"].rule, 0.9),
+    "calibrated": rate_at_most(Rule(calibrated=True), 0.9),
+    "no tolerance": rate_at_most(Rule(tolerance=0, detect=0.1), 0.8),
+    "loose": rate_at_most(Rule(false_failure=0.1, false_pass=0.1, detect=3), 0.9),
+    **{f"power {at}": rate_at_least(Rule(tolerance=0, detect=0.2), at) for at in (0.1, 0.8)},
 }
 
 
-def outcomes(rule, level, miss_rate):
-    """The chance of each verdict and the mean replications, by recursion over the miss count."""
-    criterion = rate_at_most(rule, level)
-    open_counts, least, done, spent = np.ones(1), 0, 0, 0.0
-    chances = {"pass": 0.0, "fail": 0.0}
-    for total in islice(looks(rule), criterion.planned):
-        spent += open_counts.sum() * (total - done)
-        more = stats.binom(total - done, miss_rate)
-        new = np.arange(
-            max(0, int(more.mean() - 12 * more.std() - 12)), int(more.mean() + 12 * more.std() + 12)
-        )
-        open_counts = signal.convolve(open_counts, more.pmf(new), method="direct")
-        least, done = least + new[0], total
-        open_counts = open_counts[: total - least + 1]
-        verdicts = np.array([criterion.verdict(least + i, total) for i in range(len(open_counts))])
-        for verdict in chances:
-            chances[verdict] += open_counts[verdicts == verdict].sum()
-        open_counts[verdicts != "inconclusive"] = 0
+def verdict(criterion, misses, total):
+    return criterion.judge([Tally(total, misses)]).verdict
+
+
+def outcomes(criterion, rates, looks):
+    """For each rate, the chance of each verdict and the mean count, by recursion over misses."""
+    open_counts, least, done = np.ones((len(rates), 1)), 0, 0
+    chances, spent = {"pass": 0.0, "fail": 0.0}, 0.0
+    for total in looks:
+        spent += open_counts.sum(axis=1) * (total - done)
+        new = stats.binom.pmf(np.arange(total - done + 1), total - done, np.c_[rates])
+        open_counts = np.array([np.convolve(*pair) for pair in zip(open_counts, new, strict=True)])
+        done, size, first = total, open_counts.shape[1], 0
+        while first < size:
+            # The verdicts come in runs along the miss counts.
+            ruling = criterion.judge([Tally(total, least + first)])
+            last = first + bisect_left(
+                range(first, size),
+                True,
+                key=lambda i: not same_run(criterion, ruling, least + first, least + i, total),
+            )
+            if ruling.verdict in chances:
+                chances[ruling.verdict] += open_counts[:, first:last].sum(axis=1)
+                open_counts[:, first:last] = 0
+            first = last
+        if not (alive := np.flatnonzero(open_counts.any(axis=0))).size:
+            break
+        open_counts, least = open_counts[:, alive[0] : alive[-1] + 1], least + alive[0]
     assert sum(chances.values()) == pytest.approx(1, abs=1e-9), "the last look must settle all"
     return chances, spent
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_both_promises_hold(rule, level):
-    alpha = 1 - level
-    for side in (1, -1) if rule.calibrated else (1,):
-        assert outcomes(rule, level, (1 + side * rule.tolerance) * alpha)[0]["fail"] <= 1e-6
-        assert outcomes(rule, level, (1 + side * rule.detect) * alpha)[0]["pass"] <= 0.01
+def same_run(criterion, ruling, start, misses, total):
+    other, middle = criterion.judge([Tally(total, misses)]), criterion.nominal * total
+    return (other.verdict, other.too_few, misses > middle) == (
+        ruling.verdict,
+        ruling.too_few,
+        start > middle,
+    )
 
 
-def test_the_cost_at_the_90_percent_level():
-    assert rate_at_most(Rule(), 0.9).last_look == 25_628
-    assert outcomes(Rule(), 0.9, 0.1)[1] == pytest.approx(1600, rel=0.05)
-    assert outcomes(Rule(), 0.9, 0.5)[1] == pytest.approx(1000)
+def frequent_looks(criterion):
+    """More of them than any run takes, and each look is one more chance of a wrong verdict."""
+    return np.unique(np.geomspace(40, criterion.longest, 250).round().astype(int)).tolist()
+
+
+@pytest.mark.parametrize("criterion", CRITERIA.values(), ids=CRITERIA)
+def test_both_promises_hold(criterion):
+    rates = [rate for side in criterion.sides for rate in (side.allowed, side.faulty)]
+    chances, _ = outcomes(criterion, rates, frequent_looks(criterion))
+    assert max(chances["fail"][::2]) <= criterion.rule.false_failure
+    assert max(chances["pass"][1::2]) <= criterion.rule.false_pass
+
+
+def test_the_cost_with_no_guide():
+    for name, correct in [("ci 0.9", 0.8 * 1602), ("ci 0.95", 0.8 * 3280)]:
+        criterion = CRITERIA[name]
+        _, spent = outcomes(criterion, [criterion.nominal, 0.4], frequent_looks(criterion))
+        assert spent[0] < correct
+        assert spent[1] < 100
+
+
+@given(st.integers(40, 30_000), st.floats(0.1, 0.5))
+def test_no_cell_fails_unless_its_clt_interval_lies_below_the_target(total, rate):
+    misses = int(rate * total)
+    if verdict(CRITERIA["ci 0.9"], misses, total) == "fail":
+        hits = np.arange(total) >= misses
+        assert stats.norm(hits.mean(), stats.sem(hits)).isf(1e-6) < 0.89
+
+
+@given(
+    st.sampled_from(["ci 0.9", "ci 0.55", "calibrated", "power 0.1"]),
+    st.floats(0, 1),
+    st.floats(0, 1),
+    st.floats(0.01, 1),
+    st.sampled_from([4, 40]),
+)
+def test_no_guide_can_make_a_guided_bet_grow(name, if_missed, if_held, towards_null, further):
+    """The mean wealth after two calls, summed exactly over all that can happen."""
+    for bets in (b for side in CRITERIA[name].sides for b in (side.to_fail, side.to_pass)):
+        rises = bets.alternatives[0][0] > bets.null
+        p = towards_null * bets.null if rises else 1 - towards_null * (1 - bets.null)
+        cells = [p * if_missed, p * (1 - if_missed), (1 - p) * if_held, (1 - p) * (1 - if_held)]
+        ahead = stats.binom.pmf(range(2 * further + 1), 2 * further, min(cells[0] + cells[2], 1))
+        mean = 0.0
+        for kinds in product(range(4), repeat=2):
+            both, alone, guide, _ = np.bincount(kinds, minlength=4).tolist()
+            for count, chance in enumerate(ahead * cells[kinds[0]] * cells[kinds[1]]):
+                guided = Guided(0, 0, further, 2, both, alone, guide, count)
+                mean += chance and chance * exp(bets.log_wealth(both + alone, 2, guided))
+        assert mean <= 1 + 1e-9
+
+
+def misses_below(rate, of=lambda u: u):
+    """Misses where a function of the dataset lies below the rate."""
+    return lambda u: [{1} if value < rate else {0} for value in of(u)]
+
+
+SEEDS = 60
+UNIFORM = Custom(lambda rng: {"u": rng.random()}, truth=0)
+GUIDED = {
+    "perfect": lambda rate: (misses_below(rate), misses_below(rate)),
+    "useless": lambda rate: (misses_below(rate), misses_below(rate, lambda u: 1000 * u % 1)),
+    "flattering": lambda rate: (misses_below(rate), misses_below(0.6 * rate)),
+    "slandering": lambda rate: (misses_below(rate), misses_below(1.5 * rate)),
+    "changes on rare datasets": lambda rate: (
+        misses_below(rate, lambda u: (u + 0.02) % 1),
+        misses_below(rate - 0.02),
+    ),
+}
+
+
+@pytest.mark.parametrize("pair", GUIDED.values(), ids=GUIDED)
+@pytest.mark.parametrize(("rate", "wrong"), [(0.11, "fail"), (0.25, "pass")])
+def test_both_promises_hold_for_any_guide(pair, rate, wrong):
+    """Through the whole harness, at error rates that can be counted."""
+    method, guide = pair(rate)
+    options = {"false_failure": 0.15, "false_pass": 0.15, "detect": 1.5, "levels": 0.9}
+    guiding = Estimator(guide, "guide", vectorized=True)
+    cells = [
+        evaluate(method, UNIFORM, guide=guiding, vectorized=True, seed=seed, **options).iloc[0]
+        for seed in range(SEEDS)
+    ]
+    assert {cell.verdict for cell in cells} <= {"pass", "fail"}
+    assert sum(cell.verdict == wrong for cell in cells) <= 0.15 * SEEDS
 
 
 def test_the_published_rule_to_the_letter():
     criterion = rate_at_most(PROFILES["published"].rule, 0.9)
-    assert (criterion.planned, criterion.last_look) == (1, 1000)
     for misses in range(1, 300):
         hits = np.arange(1000) >= misses
         upper = stats.norm(hits.mean(), stats.sem(hits)).interval(0.9)[1]
-        assert criterion.verdict(misses, 1000) == ("pass" if upper >= 0.9 else "fail")
+        assert verdict(criterion, misses, 1000) == ("pass" if upper >= 0.9 else "fail")
 
 
 @pytest.mark.parametrize(

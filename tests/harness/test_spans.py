@@ -16,6 +16,7 @@ from pytest_glide.conclusions import concluded
 from pytest_glide.engine.loop import opening
 from pytest_glide.engine.measuring import measure
 from pytest_glide.engine.plan import Span
+from pytest_glide.planning import planned
 from pytest_glide.questions import Coverage, Rejection
 from pytest_glide.reports.stored import encode_cells
 from pytest_glide.settings import PROFILES
@@ -39,11 +40,13 @@ def test_cutting_a_run_changes_no_figure(case, data):
     function, vectorized, scenario, question = case
     options = PROFILES["ci"].changed({"levels": 0.9, "replications": 150})
     study = Study(Estimator(function, "it", vectorized=vectorized), scenario, options, question)
-    plan = study.plan()
+    plan = planned(study.request)
     edges = [start for start, _ in plan.pieces(0, 1100)][1:]
+    edges += [7, 333, 334] * plan.cuts_anywhere
     cuts = [0, *sorted(data.draw(st.sets(st.sampled_from(edges), min_size=1))), 1100]
     spans = [Span(cuts[k], cuts[k + 1], (0.9,)) for k in range(len(cuts) - 1)]
-    measured = {span: measure(plan, span) for span in data.draw(st.permutations(spans))}
+    order = data.draw(st.permutations(range(len(spans))))
+    measured = {k: measure(plan, spans[k]) for k in order}
 
     def figures(summary):
         cells = concluded(study.blank(), plan, replace(opening(plan), summary=summary), "")
@@ -51,4 +54,4 @@ def test_cutting_a_run_changes_no_figure(case, data):
         return json.loads(json.dumps(encode_cells(cells)), parse_float=lambda x: f"{float(x):.7g}")
 
     whole = measure(plan, Span(0, 1100, (0.9,)))
-    assert figures(reduce(add, map(measured.get, spans))) == figures(whole)
+    assert figures(reduce(add, map(measured.get, sorted(order)))) == figures(whole)

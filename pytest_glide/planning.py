@@ -1,0 +1,176 @@
+"""From a request to its plan: what each method's first calls show, and how long the run may be."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+from .claims.intervals import Interval
+from .criteria.efficiency import RatioAtLeast
+from .criteria.requirements import Requirements
+from .engine.answering import Method
+from .engine.calling import Caller
+from .engine.consistency import confirm_fast_form
+from .engine.datasets import Datasets
+from .engine.determinism import RANDOM_NAMES, confirm_deterministic, names_in_calls
+from .engine.guiding import FITTED_ON, Guides
+from .engine.independence import confirm_fresh_draws, confirm_no_memory
+from .engine.isolation import reproducible, silenced
+from .engine.plan import Plan
+from .engine.trial import FirstCalls
+from .errors import MAX_REPLICATIONS, InputError
+from .questions import Question
+from .registry import Estimator
+from .scenarios import baselines as reference
+from .settings import Settings
+
+__tracebackhide__ = True
+
+ESS_CAP = 1_000_000
+"""Widths with very heavy tails might never settle an ESS."""
+AMPLE = 1000
+"""The least to run where calls are cheap, or where more than a rate of misses is judged."""
+MOST_FURTHER = 40
+"""With this many datasets of its own for each call, a guide's error costs 4% more calls."""
+
+
+@dataclass(frozen=True)
+class Request:
+    caller: Caller
+    baselines: list[Caller]
+    guide: Caller | None
+    settings: Settings
+    question: Question
+
+
+def planned(request: Request) -> Plan:
+    source, rule = request.caller.datasets, request.settings.rule
+    with reproducible(), silenced():
+        tested, levels = examined(request, request.caller)
+        methods = (tested, *_baselines(request, tested, levels))
+        requirements = {level: _requirements(request, level) for level in levels}
+        if source.listing is not None:
+            count = len(source.listing.chances)
+            if request.guide or (request.settings.max_replications or count) < count:
+                raise InputError(
+                    f"{source.scenario} runs each of its {count:,} outcomes once, so it takes no "
+                    "guide and no lower limit on replications."
+                )
+            return Plan(source, methods, requirements, count, count)
+        estimator, judges_ess = request.caller.estimator, requirements[levels[0]].ess is not None
+        ample = judges_ess or estimator.allow_errors or (estimator.vectorized and not request.guide)
+        least = rule.replications or (AMPLE if ample else FITTED_ON)
+        longest = max(ESS_CAP, least, *(each.rate.longest for each in requirements.values()))
+        most = request.settings.max_replications or min(longest, MAX_REPLICATIONS)
+        guides = _guides(request, tested, levels, can_save=least < min(most, 2 * AMPLE))
+    return Plan(source, methods, requirements, least, most, guides)
+
+
+def examined(request: Request, caller: Caller) -> tuple[Method, tuple[float, ...]]:
+    """A user's method with its claim and its levels, once it is known to be fit to run."""
+    listing = caller.datasets.listing
+    if listing is None:
+        confirm_fresh_draws(caller)
+    with nullcontext(set[str]()) if listing is None else names_in_calls() as names:
+        method, levels, trial = recognised(request, caller)
+    if listing is None:
+        confirm_no_memory(method, levels[0])
+    else:
+        confirm_deterministic(method, levels[0], names, len(listing.chances))
+    confirm_fast_form(method, levels[0])
+    if listing is not None and not caller.estimator.vectorized and names.isdisjoint(RANDOM_NAMES):
+        method = method._replace(caller=replace(method.caller, made=trial.latest()))
+    return method, levels
+
+
+def recognised(request: Request, caller: Caller) -> tuple[Method, tuple[float, ...], FirstCalls]:
+    levels, stated = request.settings.levels, request.settings.levels_stated
+    trial, name, source = FirstCalls(caller, levels), caller.estimator.name, caller.datasets
+    method = Method(
+        trial.first_call(), request.question.claim(source.scenario, source.truth, trial)
+    )
+    bound = caller.arguments.bound_level
+    if (stated and bound is None) or not trial.has_fixed_level(method.claim):
+        return method, levels, trial
+    if bound is None:
+        raise InputError(
+            f"{name} is never told the level, so its answers cannot be judged at one that you "
+            "did not state. Give it an argument named confidence_level or alpha, or state the "
+            f"one that it uses, as in {request.question.stated_as}."
+        )
+    if stated and levels != (bound,):
+        raise InputError(
+            f"{name} has its level bound to {bound:g} (α = {1 - bound:g}), and the check asks "
+            f"for {', '.join(f'{level:g}' for level in levels)}. Leave out one of the two."
+        )
+    return method, (bound,), trial
+
+
+def _baselines(request: Request, tested: Method, levels: tuple[float, ...]) -> list[Method]:
+    """Those whose sizes can be set beside the tested method's."""
+    question, source, methods = request.question, tested.caller.datasets, []
+    for position, caller in enumerate(request.baselines):
+        if position == 0 and question.has_own_baseline:
+            method = _companion(request, caller, levels)
+        else:
+            trial = FirstCalls(caller, levels)
+            method = Method(caller, question.claim(source.scenario, source.truth, trial))
+        if method.claim.terms == tested.claim.terms:
+            methods.append(method)
+        elif position == 0 and (question.has_own_baseline or question.check == "ess"):
+            raise _unlike(tested, method, "baseline")
+    return methods
+
+
+def _guides(
+    request: Request, tested: Method, levels: tuple[float, ...], can_save: bool
+) -> Guides | None:
+    source, settings = tested.caller.datasets, request.settings
+    scenario, tabulation, per_call = source.scenario, source.tabulation, MOST_FURTHER
+    if settings.rule.detect is None:
+        return None
+    if request.guide:
+        methods = [_companion(request, request.guide, levels)]
+        if methods[0].claim.terms != tested.claim.terms:
+            raise _unlike(tested, methods[0], "guide")
+    elif (
+        can_save
+        and tabulation
+        and tested.claim == Interval()
+        and not tested.caller.estimator.vectorized
+    ):
+        powered = reference.guides(source.names, "quantile" in source.constants)
+        functions = [*powered, *(scenario.baselines or ())]
+        callers = [Caller.of(Estimator(f, "guide", vectorized=True), source) for f in functions]
+        methods = [Method(caller, Interval()) for caller in callers if caller.on_counts]
+        # The guide's datasets should cost no more than a few calls of the cheapest estimator.
+        affordable = (3000 + tabulation.rows) // (7 * len(tabulation.distinct["y_true"]))
+        per_call = min(per_call, max(4, affordable))
+    else:
+        return None
+    offered = request.question.offered(scenario)
+    further = Datasets(scenario, settings.seed, offered, series="guide ")
+    return Guides(tuple(methods), further, per_call) if methods else None
+
+
+def _companion(request: Request, caller: Caller, levels: tuple[float, ...]) -> Method:
+    """A user's baseline or guide, which must answer at the tested method's levels."""
+    settings = replace(request.settings, levels=levels)
+    method, own = examined(replace(request, settings=settings), caller)
+    if own != levels:
+        raise InputError(f"{caller.estimator.name} has its level bound to {own[0]:g}. Unbind it.")
+    return method
+
+
+def _unlike(tested: Method, other: Method, role: str) -> InputError:
+    return InputError(
+        f"{tested.caller.estimator.name} gives a {tested.claim.terms.name}, unlike its {role} "
+        f"{other.caller.estimator.name}. Pass {role}= a method of the same kind."
+    )
+
+
+def _requirements(request: Request, level: float) -> Requirements:
+    rule, question = request.settings.rule, request.question
+    rate, allow_errors = question.requirement(rule, level), request.caller.estimator.allow_errors
+    if (least_ratio := question.least_ratio(request.caller.datasets.scenario)) is None:
+        return Requirements(rate, allow_errors)
+    valid = question.requirement(replace(rule, calibrated=False), level)
+    return Requirements(rate, allow_errors, RatioAtLeast(rule, least_ratio), valid)
