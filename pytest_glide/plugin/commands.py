@@ -17,12 +17,13 @@ def with_commands(cell: Cell, item: pytest.Item) -> Cell:
     words = ["pytest", test, f"--glide-seed={config.settings.seed}"]
     if {config.profile, item.config.getini("glide_profile")} != {"ci"}:
         words.append(f"--glide-profile={config.profile}")
-    # Comparing again also keeps the rerun from replacing the stored results.
     compare = [f"--glide-compare={shown(config.compare, here)}"] if config.compare else []
     which = f"{cell.study}:{cell.first_bad}" if cell.study else cell.first_bad
     replay = command([*words, f"--glide-replay={which}"]) if cell.first_bad >= 0 else ""
+    # One test's rerun must not replace the whole run's reports, wherever the ini file puts them.
+    reproduce = command([*words, *compare, "--glide-report="])
     # xdist cannot send a failure's message unless it can encode it.
-    return encodable(replace(cell, reproduce=command([*words, *compare]), replay=replay))
+    return encodable(replace(cell, reproduce=reproduce, replay=replay))
 
 
 def command(words: list[str]) -> str:

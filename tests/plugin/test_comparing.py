@@ -43,7 +43,7 @@ def test_a_valid_but_worse_method_fails_and_the_baseline_is_kept(stored, spread,
     result = spread.run(COMPARE, "--glide-seed=7", "-k", "0.9", report="out")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(
-        [message, "Reproduce:*--glide-compare=out/results.json", "*was kept*"]
+        [message, "Reproduce:*--glide-compare=out/results.json *", "*was kept*"]
     )
     assert stored.read_bytes() == before
     cells = spread.results(name="results.new.json")["cells"]

@@ -153,6 +153,16 @@ def test_the_printed_commands_give_the_same_miss(project, monkeypatch):
     replayed.stdout.fnmatch_lines(["*which misses the truth, 0.55.", "*(0.7, 1500)*"])
 
 
+@pytest.mark.parametrize("ini", ["", "glide_report = out", "addopts = --glide-report=out"])
+def test_reproducing_a_failure_leaves_the_full_report(project, ini):
+    project.write(conftest="register(scaled(0.7), vectorized=True)")
+    project.pytester.makeini(f"[pytest]\n{ini}")
+    first, folder = project.pytester.runpytest(), project.path / ("out" if ini else "glide-report")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    rerun(project, printed(first, "Reproduce")).assert_outcomes(failed=1)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_commands_are_quoted_for_cmd_on_windows(monkeypatch):
     mslex = pytest.importorskip("mslex")
     words = ["pytest", "tests\\test_it.py::test[it's a|b]", "test[a&b-100%]", "--glide-seed=0"]
