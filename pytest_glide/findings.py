@@ -44,7 +44,7 @@ class Outcome:
     @property
     def name(self) -> str:
         return (
-            f"{self.names[0]}'s coordinate {self.coordinate}" if self.coordinate else self.names[0]
+            f"Coordinate {self.coordinate} of {self.names[0]}" if self.coordinate else self.names[0]
         )
 
 
@@ -57,12 +57,16 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
     total, runs = figures.replications, _runs(outcome.tallies[0], outcome.basis)
     does = f"{outcome.name} {terms.does.format(rate=f'{figures.rate:.1%}')} {outcome.setting}"
     if rulings.rate.verdict == "fail":
-        limit = "it may reach" if terms.counts_misses else "it needs"
-        needs = f"{limit} {outcome.in_own_terms(outcome.rate.allowed):.1%}"
-        if rulings.rate.too_few:
-            limit = "needs" if terms.counts_misses else "allows"
-            needs = f"calibrated=True {limit} {outcome.in_own_terms(outcome.rate.least):.1%}"
-        return f"{does} ({runs}; {needs})."
+        limit = outcome.rate.least if rulings.rate.too_few else outcome.rate.allowed
+        side = "above" if terms.counts_misses != rulings.rate.too_few else "below"
+        clearly = "" if outcome.basis == "exact" else "clearly "
+        target = f"{outcome.in_own_terms(limit):.1%}"
+        target = (
+            f"the {target} that calibrated=True allows"
+            if rulings.rate.too_few
+            else f"its target of {target}"
+        )
+        return f"{does}, {clearly}{side} {target} ({runs})."
     if rulings.verdict == "error":
         return _no_baseline(outcome)
     if rulings.ess.verdict == "fail":

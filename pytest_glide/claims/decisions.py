@@ -78,10 +78,8 @@ class Decision(Claim):
         if self.should_reject:
             return _lacks_power(rate, alpha, evidence.tally.usable) if evidence.too_many else []
         if not evidence.too_many:
-            sentence = "It rejects less often than it may"
-            if len(p):
-                sentence += f": {alpha:.0%} of its p-values lie below {np.quantile(p, alpha):.3g}"
-            return [Cause("conservative", f"{sentence}.")]
+            seldom = f"It rejects {rate:.1%} of the time, where it may reject {100 * alpha:.3g}%."
+            return [Cause("conservative", seldom)]
         return _rejects_too_often(p, alpha, rate) if len(p) else []
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:

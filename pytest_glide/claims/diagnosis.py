@@ -56,7 +56,7 @@ def too_wide(figures: Figures) -> Cause:
     if figures.infinite_width:
         return Cause("conservative", f"{figures.infinite_width:.1%} of its intervals are infinite.")
     if not ratio - 1 > CLEAR * se:
-        return Cause("conservative", "Its intervals miss less often than they may.")
+        return Cause("conservative", "")
     how = (
         f"{ratio - 1:.0%} too wide"
         if ratio < 2

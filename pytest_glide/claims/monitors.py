@@ -91,8 +91,7 @@ class Monitor(Decision):
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
         figures = evidence.figures
         if not evidence.too_many:
-            quiet = Cause("conservative", "It raises fewer false alarms than it may.")
-            return [] if self.should_reject else [quiet]
+            return [] if self.should_reject else [Cause("conservative", "")]
         if not self.should_reject:
             when = f"Half of its false alarms come by step {figures.median_first_miss:,.0f}"
             if figures.median_first_miss <= max(1.5 * self.stream.start, self.stream.steps / 100):

@@ -45,7 +45,7 @@ class Region(Claim):
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
         if not evidence.too_many:
-            return [Cause("conservative", "Its sets miss less often than they may.")]
+            return [Cause("conservative", "")]
         tally, level = evidence.tally, evidence.level
         if tally.misses == tally.replications:
             sentence = "It never holds the truth. Check that its members are of the truth's kind"

@@ -12,6 +12,7 @@ from scipy.special import betaln, xlogy
 
 from ..cells import Cell
 from ..measures.sums import tail_factor, z_at_any_time
+from ..reports.migrations import in_format_1
 
 MISS_MARGIN = 0.1
 """The share of α by which coverage may fall."""
@@ -44,8 +45,9 @@ class StoredRun:
         """``earlier`` are its test's cells so far, since a test may repeat a check."""
         if cell.role != "tested":
             return cell
+        former = replace(cell, scenario=in_format_1(cell.scenario))
         repeat = sum(other.role == "tested" and other.key == cell.key for other in earlier)
-        stored = self._cells.get(cell.key, [])
+        stored = self._cells.get(cell.key) or self._cells.get(former.key, [])
         if repeat >= len(stored) or stored[repeat].replications < 2:
             return replace(cell, change="new")
         if cell.replications < 2:

@@ -13,6 +13,8 @@ from .sender import Sender
 if TYPE_CHECKING:
     from .checks import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
 
+pytest_plugins = ["pytest_glide.plugin.early"]
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add_options(parser)

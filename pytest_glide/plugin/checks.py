@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 MOST_EXPLAINED = 3
-JUNIT_FIGURES = ("verdict", "replications", "coverage", "width_mean", "ess")
+JUNIT_FIGURES = ("verdict", "replications", "rate", "coverage", "width_mean", "ess")
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,15 @@ class _Check:
         cells = []
         for cell in study.run(progress):
             cell = replace(cell, test=self._item.nodeid, sweep=self._function, study=position)
-            if config.baseline:
-                cell = config.baseline.compare(
+            if config.stored_run:
+                cell = config.stored_run.compare(
                     cell, outbox.cells, study.settings.rule.false_failure
                 )
             cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
-                prefix = f"glide.{position}.{cell.level:g}"
+                prefix = ".".join(
+                    filter(None, ["glide", str(position), f"{cell.level:g}", cell.coordinate])
+                )
                 self._item.user_properties += [
                     (f"{prefix}.{name}", str(getattr(cell, name))) for name in JUNIT_FIGURES
                 ]

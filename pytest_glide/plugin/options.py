@@ -49,7 +49,7 @@ class Config:
     terminal: TextIO | None
 
     @cached_property
-    def baseline(self) -> "StoredRun | None":
+    def stored_run(self) -> "StoredRun | None":
         from ..criteria.regression import StoredRun
         from ..reports.stored import decode_cells
 

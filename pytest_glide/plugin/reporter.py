@@ -9,7 +9,7 @@ import pytest
 from ..errors import InputError
 from ..reports.folder import Folder, write_run
 from ..reports.ownership import HELD_BACK, RESULTS, require_usable
-from ..reports.run import Run, cell_name, in_order, provenance
+from ..reports.run import Run, cell_name, in_order, lacking, provenance
 from ..reports.stored import decode_cells
 from ..reports.terminal import terminal_lines
 from ..reports.unfinished import NEVER_BEGAN, Journal, holds_reports, write_stopped
@@ -108,8 +108,8 @@ class Reporter:
     def _run(self) -> Run:
         outcomes, stored = self._ledger.outcomes(), self._config.stored
         cells = in_order(decode_cells(r for outcome in outcomes.values() for r in outcome.records))
-        lost = set(map(cell_name, stored.tested if stored else [])) - set(map(cell_name, cells))
-        return replace(self._outline(outcomes), cells=cells, missing_cells=sorted(lost))
+        lost = lacking(map(cell_name, stored.tested if stored else []), cells)
+        return replace(self._outline(outcomes), cells=cells, missing_cells=lost)
 
     def _supersedes(self, run: Run) -> bool:
         """pytest's status is not enough: an xfail or a caught failure hides a regression."""

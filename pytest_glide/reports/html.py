@@ -6,10 +6,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..cells import explain
-from . import summary
+from ..cells import Cell, explain
+from . import rows, summary
 from .run import Run
-from .sweeps import Sweep, sweeps
+from .steps import step_table
+from .sweeps import Sweep, is_number, sweeps
 
 MOST_DRAWN = 40
 """Sweeps and failures beyond this many get no pictures, so that drawing stays a small cost."""
@@ -30,6 +31,8 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
         grids=_grids(found),
         drawn=MOST_DRAWN if pictures else 0,
         summary=summary,
+        tables=rows,
+        step_table=step_table,
         plots=import_module(".plots", __package__) if pictures else None,
         fault=fault,
         explain=explain,
@@ -37,19 +40,24 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
 
 
 def _grids(found: list[Sweep]) -> list[dict[str, Any]]:
-    """For each swept field: its values, and each sweep's most telling cell at each."""
-    by_field: dict[str, list[tuple[int, Sweep]]] = defaultdict(list)
-    for number, sweep in enumerate(found):
-        by_field[sweep.field].append((number, sweep))
-    grids = []
-    for field, members in by_field.items():
-        values = {entry.x for _, sweep in members for entry in sweep.entries}
-        rows = []
-        for number, sweep in members:
-            best_last = sorted(
-                sweep.entries, key=lambda e: (not e.cell.ok, e.cell.level == sweep.level)
-            )
-            rows.append((number, sweep, {entry.x: entry.cell for entry in best_last}))
-        columns = sorted(values, key=lambda x: (isinstance(x, str), x))
-        grids.append({"field": field, "columns": columns, "rows": rows})
+    """For each section and swept field: its values, and each sweep's most telling cell at each."""
+    numbers, grids = {id(sweep): number for number, sweep in enumerate(found)}, []
+    for heading, members in rows.sections(found):
+        by_field: dict[str, list[Sweep]] = defaultdict(list)
+        for sweep in members:
+            by_field[sweep.field].append(sweep)
+        for position, (field, alike) in enumerate(by_field.items()):
+            values = dict.fromkeys(entry.x for sweep in alike for entry in sweep.entries)
+            grid = {
+                "heading": "" if position else heading,
+                "field": field,
+                "columns": sorted(values) if all(map(is_number, values)) else list(values),
+                "rows": [(numbers[id(sweep)], sweep, _most_telling(sweep)) for sweep in alike],
+            }
+            grids.append(grid)
     return grids
+
+
+def _most_telling(sweep: Sweep) -> dict[Any, Cell]:
+    best_last = sorted(sweep.points, key=lambda e: (not e.cell.ok, e.cell.level == sweep.level))
+    return {entry.x: entry.cell for entry in best_last}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from tabulate import tabulate
 
 from ..cells import explain
-from . import summary
+from . import rows, summary
 from .run import Run
-from .sweeps import sweeps
+from .steps import step_table
+from .sweeps import Sweep, sweeps
 
 MOST_LISTED = 50
 MOST_CHARACTERS = 900_000
@@ -43,23 +44,30 @@ def _blocks(run: Run) -> Iterator[str]:
     if not (found := sweeps(run.cells)):
         return
     yield "## Overview"
-    yield _table([summary.sweep_row(sweep) for sweep in found], summary.SWEEP_HEADERS)
-    yield "## Studies"
+    for heading, members in rows.sections(found):
+        yield f"### {_text(heading)}"
+        yield _table(rows.overview(members))
+    yield "## Sweeps"
+    yield _text(summary.legend(run))
     for sweep in found:
         parts = [
-            f"### {_text(sweep.estimator)} in {_text(sweep.title)}",
+            f"### {'Control: ' * sweep.is_control}{_text(sweep.estimator)} in {_text(sweep.title)}",
             _text(sweep.valid_from),
-            f"<details{'' if sweep.ok else ' open'}><summary>Cells</summary>",
-            _table(summary.entry_rows(sweep), summary.entry_headers(sweep)),
+            f"<details{'' if sweep.ok else ' open'}><summary>{_counted(sweep)}</summary>",
+            _table(rows.cells(sweep)),
         ]
-        if (entry := summary.focus(sweep)).cell.steps:
-            parts += [f"By step, for {_text(str(entry.cell))}:"]
-            parts += [_table(summary.step_rows(entry), summary.STEP_HEADERS)]
+        if by_step := step_table(sweep.focus):
+            parts += [f"By step, for {_text(str(sweep.focus.cell))}:", _table(by_step)]
         yield "\n\n".join([*filter(None, parts), "</details>"])
 
 
-def _table(rows: list[list[str]], headers: list[str]) -> str:
-    head, *body = ([_text(value) for value in row] for row in [headers, *rows])
+def _counted(sweep: Sweep) -> str:
+    return "1 cell" if len(sweep.entries) == 1 else f"{len(sweep.entries):,} cells"
+
+
+def _table(table: rows.Table) -> str:
+    headers = map(rows.unfolded, table.headers)
+    head, *body = ([_text(value) for value in row] for row in [headers, *table.rows])
     return tabulate(body, head, tablefmt="github", disable_numparse=True)
 
 

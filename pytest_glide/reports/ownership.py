@@ -26,7 +26,7 @@ BEGINNINGS = {
     "report.html": rb'(?s)\s*<!doctype html>.*<h1>Coverage report</h1>\s+<p class="banner',
     # A table that the user saved with to_csv begins alike, but it has the nested columns too.
     "results.csv": rb"test,estimator,scenario,correlation,level,(?!.*,parameters,).*,first_bad\b",
-    "steps.csv": rb"test,estimator,role,scenario,correlation,level,step,miscoverage,",
+    "steps.csv": rb"test,estimator,role,scenario,correlation,level,step,(miscoverage|alarmed),",
     RESULTS: _RUN,
     HELD_BACK: _RUN,
     SET_ASIDE: _RUN,

@@ -2,7 +2,8 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -12,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
-from .summary import focus
-from .sweeps import Entry, Sweep, is_number
+from .steps import Curve, drawn_at, step_curves
+from .sweeps import Entry, Sweep, is_number, is_valid
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers differ too.
 TESTED: dict[str, Any] = {"color": "#0072B2", "marker": "o", "zorder": 3}
@@ -43,32 +44,32 @@ class Picture(NamedTuple):
 
 
 def sweep_pictures(sweep: Sweep) -> list[Picture]:
-    entries, entry = sweep.at(sweep.level), focus(sweep)
-    level, field = f"at level {sweep.level:g}", sweep.field or "scenario"
-    where = f" at {field} = {entry.x}" if sweep.field else ""
-    ladder = [other for other in sweep.entries if other.x == entry.x]
+    """Only what has enough points to make a picture. The tables hold the rest."""
+    entries, entry, field = sweep.at(sweep.level), sweep.focus, sweep.field
+    cell, where = entry.cell, f" at {field} = {entry.x}" if field else ""
+    at, ladder = f"at {cell.setting}", [other for other in sweep.points if other.x == entry.x]
+    drawings: list[tuple[str, Callable[[], Axes]]] = []
+    if len(entries) > 1:
+        caption = f"{cell.measure.capitalize()} {at}, with 90% bars"
+        drawings.append((caption, lambda: _rates(_axes(field), entries)))
+        if any(np.isfinite(other.cell.width_mean) for other in entries):
+            caption = f"Mean {cell.width_name} {at}, with its percentile band"
+            drawings.append((caption, lambda: _width(_axes(field), entries)))
+        if any(np.isfinite(other.cell.ess) and is_valid(other.cell) for other in entries):
+            caption = f"Effective sample size {at}; the dashes mark the label count"
+            drawings.append((caption, lambda: _ess(_axes(field), entries)))
+        if any(np.isfinite(other.cell.delay_median) for other in entries):
+            drawings.append((f"Median delay {at}", lambda: _delay(_axes(field), entries)))
+    if len(ladder) > 2 and cell.check != "power":
+        caption = f"{cell.measure.capitalize()} less the nominal rate{where}, with 90% bars"
+        drawings.append((caption, lambda: _calibration(ladder)))
+    if cell.curve:
+        caption = f"The share of p-values at or below each α{where}; the dashes are uniform"
+        drawings.append((caption, lambda: _p_values(cell)))
+    for curve in step_curves(cell):
+        drawings.append((curve.caption + where, partial(_by_step, entry, curve)))
     with matplotlib.style.context(["default", STYLE]):
-        pictures = [
-            _picture(f"Coverage {level}, with 90% bars", _coverage(_axes(field), entries)),
-            _picture(
-                f"Coverage against the nominal level{where}", _calibration(_axes("level"), ladder)
-            ),
-            _picture(
-                f"Mean width {level}, with its percentile band", _width(_axes(field), entries)
-            ),
-        ]
-        if any(np.isfinite(other.cell.ess) for other in entries):
-            caption = f"Effective sample size {level}; the dashes mark the label count"
-            pictures.append(_picture(caption, _ess(_axes(field), entries)))
-        if entry.cell.steps:
-            for name, caption in [
-                ("width_mean", "Mean width"),
-                ("miscoverage", "Cumulative miscoverage"),
-            ]:
-                pictures.append(
-                    _picture(f"{caption} by step{where}", _by_step(_axes("n"), entry, name))
-                )
-    return pictures
+        return [_picture(caption, draw()) for caption, draw in drawings]
 
 
 def zip_picture(cell: Cell) -> Picture | None:
@@ -92,10 +93,7 @@ def zip_picture(cell: Cell) -> Picture | None:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.axhline(100 * cell.level, **GUIDE)
         axes.set_ylabel("centile")
-        note = (
-            f" at step {cell.n_labeled:g}" if cell.steps else ": misses should start at the dashes"
-        )
-        return _picture(f"Zip plot of the first {len(low)} intervals{note}", axes)
+        return _picture(f"Zip plot of the first {len(low)} intervals{drawn_at(cell)}", axes)
 
 
 def _axes(x_label: str) -> Axes:
@@ -138,44 +136,59 @@ def _line(axes: Axes, xs: list[Any], values: Any, style: dict[str, Any]) -> None
         axes.set_xticks(ticks := xs[:: -(-len(xs) // 6)], [f"{x:g}" for x in ticks])
 
 
-def _coverage(axes: Axes, entries: list[Entry]) -> Axes:
+def _rates(axes: Axes, entries: list[Entry]) -> Axes:
     """Zoomed on the method. A series that falls below the frame is pinned to its floor."""
-    level = entries[0].cell.level
-    lows = _column([entry.cell for entry in entries], "coverage_low")
-    floor = max(np.fmin.reduce(np.r_[lows, level - 0.04]) - 0.03, -0.03)
+    own = [entry.cell for entry in entries]
+    nominal, room = own[0].nominal, 0.4 * min(own[0].nominal, 1 - own[0].nominal)
+    floor = max(
+        np.fmin.reduce(np.r_[_column(own, "rate_low"), nominal - room]) - 0.75 * room, -0.03
+    )
     for xs, cells, style in _series(entries):
-        values = _column(cells, "coverage")
-        axes.vlines(
-            xs, _column(cells, "coverage_low"), _column(cells, "coverage_high"), style["color"]
-        )
+        values = _column(cells, "rate")
+        axes.vlines(xs, _column(cells, "rate_low"), _column(cells, "rate_high"), style["color"])
         _line(axes, xs, values, style)
         if (under := values < floor).any():
-            axes.plot(
-                np.array(xs)[under],
-                np.full(under.sum(), floor),
-                "v",
-                color=style["color"],
-                clip_on=False,
-            )
+            pinned = np.array(xs)[under], np.full(under.sum(), floor)
+            axes.plot(*pinned, "v", color=style["color"], clip_on=False)
             label = f"off the scale, down to {values[under].min():.2f}"
             if style is BESIDE[PROXY_ONLY]:
                 axes.text(0.98, 0.05, label, ha="right", color="#8a5f00", transform=axes.transAxes)
-    failed = [(x, cell.coverage) for x, cell in zip(xs, cells, strict=True) if not cell.ok]
+    failed = [(x, cell.rate) for x, cell in zip(xs, cells, strict=True) if not cell.ok]
     if failed:
         axes.plot(*zip(*failed, strict=True), "X", color=FAILED, markersize=9, zorder=4)
-    axes.axhline(level, **GUIDE)
-    top = np.fmax.reduce(np.r_[_column(cells, "coverage_high"), level + 0.03])
-    axes.set(ylim=(floor, top + 0.01), ylabel="coverage")
+    axes.axhline(nominal, **GUIDE)
+    top = np.fmax.reduce(np.r_[_column(own, "rate_high"), nominal + 0.75 * room])
+    axes.set(ylim=(floor, top + 0.25 * room), ylabel=own[0].measure)
     return axes
 
 
-def _calibration(axes: Axes, ladder: list[Entry]) -> Axes:
-    levels = [entry.cell.level for entry in ladder]
-    for xs, cells, style in _series([entry._replace(x=entry.cell.level) for entry in ladder]):
-        axes.plot(xs, _column(cells, "coverage"), **style)
-    ends = [min(levels) - 0.02, min(max(levels) + 0.02, 1)]
-    axes.plot(ends, ends, **GUIDE)
-    axes.set_ylabel("coverage")
+def _calibration(ladder: list[Entry]) -> Axes:
+    cells = [entry.cell for entry in ladder]
+    axes, nominal = _axes("α" if cells[0].is_test else "level"), _column(cells, "nominal")
+    low, rate, high = (_column(cells, name) - nominal for name in ("rate_low", "rate", "rate_high"))
+    axes.vlines(nominal, low, high, TESTED["color"])
+    axes.plot(nominal, rate, **TESTED)
+    axes.axhline(0, **GUIDE)
+    axes.set_ylabel("difference")
+    return axes
+
+
+def _p_values(cell: Cell) -> Axes:
+    """Small p-values are the ones that decide, so α runs on a log scale."""
+    axes, (alphas, shares) = _axes("α"), np.transpose(cell.curve)
+    axes.plot(alphas, alphas, **GUIDE)
+    axes.plot(alphas, np.where(shares > 0, shares, np.nan), **TESTED, markersize=2.5)
+    axes.set(xscale="log", yscale="log", ylabel="share of p-values")
+    axes.minorticks_off()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    return axes
+
+
+def _delay(axes: Axes, entries: list[Entry]) -> Axes:
+    *_, (xs, cells, style) = _series(entries)
+    _line(axes, xs, _column(cells, "delay_median"), style)
+    axes.set_ylabel("steps")
     return axes
 
 
@@ -186,29 +199,27 @@ def _width(axes: Axes, entries: list[Entry]) -> Axes:
             *band, color=style["color"], alpha=0.18, linewidth=0 if len(xs) > 1 else 8
         )
         _line(axes, xs, _column(cells, "width_mean"), style)
-    axes.set_ylabel("width")
+    axes.set_ylabel(entries[0].cell.width_name)
     return axes
 
 
 def _ess(axes: Axes, entries: list[Entry]) -> Axes:
-    """Proxy only is left out: an invalid method's ESS means nothing."""
+    """Proxy only and rejected points are left out: an invalid method's ESS means nothing."""
     *_, (xs, cells, style) = _series(entries)
     axes.plot(xs, _column(cells, "n_labeled"), **GUIDE, marker="_")
-    _line(axes, xs, _column(cells, "ess"), style)
+    _line(axes, xs, np.where(list(map(is_valid, cells)), _column(cells, "ess"), np.nan), style)
     axes.set_ylabel("labels")
     return axes
 
 
-def _by_step(axes: Axes, entry: Entry, name: str) -> Axes:
+def _by_step(entry: Entry, curve: Curve) -> Axes:
+    axes = _axes("step")
     for _, (cell,), style in _series([entry]):
-        if cell.steps:
-            values = np.array([step[name] for step in cell.steps])
-            steps = [step["step"] for step in cell.steps]
-            finite = np.where(np.isfinite(values), values, np.nan)
-            axes.plot(steps, finite, **style, markevery=1 + len(steps) // 7)
-    if name == "miscoverage":
-        alpha = 1 - entry.cell.level
-        axes.axhline(alpha, **GUIDE)
-        axes.set_ylim(0, min(1.02, 1.5 * max(alpha, entry.cell.steps[-1][name])))
-    axes.set_ylabel("width" if name == "width_mean" else "share of paths")
+        steps, values = ([step[name] for step in cell.steps] for name in ("step", curve.name))
+        finite = np.where(np.isfinite(values), values, np.nan)
+        axes.plot(steps, finite, **style, markevery=1 + len(steps) // 7)
+    if curve.claimed is not None:
+        axes.axhline(curve.claimed, **GUIDE)
+        axes.set_ylim(0, min(1.02, 1.5 * max(curve.claimed, values[-1])))
+    axes.set_ylabel(curve.axis)
     return axes

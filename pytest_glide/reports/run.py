@@ -15,6 +15,7 @@ from typing import Any
 from ..cells import Cell
 from ..errors import InputError
 from ..settings import Settings
+from .migrations import in_format_1
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,12 @@ def cell_name(cell: Cell) -> str:
     return f"{cell.test}: {cell}"
 
 
+def lacking(names: Iterable[str], cells: Sequence[Cell]) -> list[str]:
+    """Those of a stored run's cells, by name, that are not among these."""
+    former = [replace(cell, scenario=in_format_1(cell.scenario)) for cell in cells]
+    return sorted(set(names) - set(map(cell_name, [*cells, *former])))
+
+
 def merged(runs: Sequence[Run]) -> Run:
     """Join the shards of one run. A test that is in several must agree with itself."""
     # A shard that never began may not have got as far as reading its settings.
@@ -120,7 +127,6 @@ def merged(runs: Sequence[Run]) -> Run:
             if test not in missing:
                 finished.add(test)
     cells = in_order(cell for group in tests.values() for cell in group)
-    present = set(map(cell_name, cells))
     # A killed run is made good by others that finish the tests that it names as missing.
     unmended = [run for run in runs if not run.missing_tests or set(run.missing_tests) - finished]
     return replace(
@@ -128,7 +134,7 @@ def merged(runs: Sequence[Run]) -> Run:
         cells=cells,
         missing_tests=sorted({test for run in runs for test in run.missing_tests} - finished),
         compared_with=next((run.compared_with for run in runs if run.compared_with), ""),
-        missing_cells=sorted({name for run in runs for name in run.missing_cells} - present),
+        missing_cells=lacking((name for run in runs for name in run.missing_cells), cells),
         failed_tests=sorted({test for run in runs for test in run.failed_tests}),
         stopped=next((run.stopped for run in unmended if run.stopped), ""),
     )

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..cells import Cell
 from ..errors import InputError
+from .migrations import upgraded
 from .run import Provenance, Run
 
 FORMAT = 2
@@ -60,7 +61,7 @@ def read_run(path: Path) -> Run:
 
 
 def from_document(document: dict[str, Any]) -> Run:
-    document = _upgraded(document)
+    document = upgraded(document)
     cells = decode_cells(document["cells"])
     for cell in cells:
         if not 0 <= cell.errors <= cell.misses <= cell.replications:
@@ -68,13 +69,6 @@ def from_document(document: dict[str, Any]) -> Run:
     origin = [_reader(kind)(document[name]) for name, kind in get_type_hints(Provenance).items()]
     rest = {name: read(document[name]) for name, read in _run_readers().items()}
     return Run(cells, Provenance(*origin), **rest)
-
-
-def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """Each step brings a document from one format to the next."""
-    if document["format"] == 1:
-        document = document | {"format": 2, "failed_tests": [], "stopped": ""}
-    return document
 
 
 def _parsed(text: bytes) -> Any:

@@ -1,27 +1,12 @@
 """The sentences and table rows that the terminal, Markdown and HTML reports share."""
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import groupby
-from math import isnan
 from statistics import median
 from typing import NamedTuple
 
-from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
+from ..cells import Cell
 from .run import Run, cell_name
-from .sweeps import Entry, Sweep
-
-SWEEP_HEADERS = [
-    "estimator",
-    "scenario",
-    "level",
-    "coverage",
-    TRUE_ONLY,
-    PROXY_ONLY,
-    "ESS",
-    "verdict",
-]
-STEP_HEADERS = ["step", "missed so far", "first misses", "mean width", f"{TRUE_ONLY} width"]
 
 
 class Failure(NamedTuple):
@@ -59,9 +44,12 @@ def settings_line(run: Run) -> str:
     origin = run.provenance
     bound = sum(cell.false_failure for cell in run.tested)
     commit = f", commit {origin.commit[:10]}" if origin.commit else ""
+    # Nothing bounds the tails of a width, so no exact bound holds for its mean.
+    by_clt = any(c.check == "ess" or c.detectable.keys() - {c.measure} for c in run.tested)
     return (
         f"Profile {origin.settings['profile']}, seed {origin.seed}{commit}. "
-        f"Chance of any false failure: at most {min(bound, 1):.2g}."
+        f"Chance of any false failure: at most {min(bound, 1):.2g}"
+        + (", by a normal approximation where mean widths are judged." if by_clt else ".")
     )
 
 
@@ -74,7 +62,7 @@ def comparison_lines(run: Run) -> list[str]:
     lines = [f"Against {run.compared_with}: {counts}, {len(run.missing_cells):,} missing."]
     seen = {
         measure: f"{measure} {median(sizes):.1%} (at worst {max(sizes):.1%})"
-        for measure in ("coverage", "width", "ESS")
+        for measure in dict.fromkeys(name for cell in tested for name in cell.detectable)
         if (sizes := [c.detectable[measure] for c in tested if measure in c.detectable])
     }
     return lines + ([f"Smallest change it could see: {', '.join(seen.values())}."] if seen else [])
@@ -86,6 +74,13 @@ def listed(run: Run) -> dict[str, list[str]]:
     lists = {
         "Tests that failed for another reason": run.failed_tests,
         "Tests with no full result": run.missing_tests,
+        "Valid, but conservative": list(
+            {
+                (c.sweep, c.estimator): f"{c.subject} at {c.setting}: {c.cause}"
+                for c in reversed(tested)
+                if c.ok and c.expect == "valid" and c.cause
+            }.values()
+        )[::-1],
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],
         "Missing cells": run.missing_cells,
@@ -104,80 +99,18 @@ def outcome(cell: Cell) -> str:
     return "conservative" if cell.ok and cell.diagnosis == "conservative" else cell.verdict
 
 
-def sweep_row(sweep: Sweep) -> list[str]:
-    entries = sweep.at(sweep.level)
-    bad = [entry.cell for entry in sweep.entries if not entry.cell.ok]
-    outcomes = {outcome(entry.cell) for entry in entries}
-    verdict = (
-        outcomes.pop() if len(outcomes) == 1 else "rejected" if "rejected" in outcomes else "pass"
+def legend(run: Run) -> str:
+    """How to read the tables."""
+    cells = [cell for cell in run.tested if cell.replications and cell.basis != "exact"]
+    if not cells:
+        return ""
+    first = cells[0]
+    side = "above" if first.target > first.nominal or first.check == "size" else "below"
+    guided = " A guided one is tighter than its count alone allows." * any(
+        cell.basis == "guided" for cell in cells
     )
-    return [
-        sweep.estimator,
-        sweep.title,
-        f"{sweep.level:g}",
-        _span((entry.cell.coverage for entry in entries), ".3f"),
-        *(
-            _span((e.beside[name].coverage for e in entries if name in e.beside), ".2f")
-            for name in (TRUE_ONLY, PROXY_ONLY)
-        ),
-        _span((entry.cell.ess for entry in entries), ".0f"),
-        outcome(bad[0]).upper() if bad else verdict,
-    ]
-
-
-def entry_headers(sweep: Sweep) -> list[str]:
-    rest = ["level", "runs", "coverage", TRUE_ONLY, PROXY_ONLY, "width", "ESS", "verdict"]
-    return [sweep.field, *rest] if sweep.field else rest
-
-
-def entry_rows(sweep: Sweep) -> list[list[str]]:
-    return [[str(entry.x)] * bool(sweep.field) + _entry_row(entry) for entry in sweep.entries]
-
-
-def _entry_row(entry: Entry) -> list[str]:
-    cell, bar = entry.cell, entry.cell.coverage_high - entry.cell.coverage
-    return [
-        f"{cell.level:g}",
-        f"{cell.replications:,}",
-        _number(cell.coverage, ".3f") + ("" if isnan(bar) else f" ±{bar:.3f}"),
-        *(
-            _number(entry.beside[name].coverage, ".3f") if name in entry.beside else "-"
-            for name in (TRUE_ONLY, PROXY_ONLY)
-        ),
-        _number(cell.width_mean, ".4g"),
-        _number(cell.ess, ".0f"),
-        outcome(cell) if cell.ok else outcome(cell).upper(),
-    ]
-
-
-def focus(sweep: Sweep) -> Entry:
-    """The point to show in detail: the one that covers least, among failures if there are any."""
-    return min(sweep.at(sweep.level), key=lambda entry: (entry.cell.ok, entry.cell.coverage))
-
-
-def step_rows(entry: Entry) -> list[list[str]]:
-    baseline = entry.beside[TRUE_ONLY].steps if TRUE_ONLY in entry.beside else []
-    return [
-        [
-            f"{step['step']:,.0f}",
-            f"{step['miscoverage']:.3f}",
-            f"{step['first_misses']:,.0f}",
-            f"{step['width_mean']:.4g}",
-            f"{baseline[i]['width_mean']:.4g}" if baseline else "-",
-        ]
-        for i, step in enumerate(entry.cell.steps)
-    ]
-
-
-def _number(value: float, style: str) -> str:
-    return "-" if isnan(value) else format(value, style)
-
-
-def _span(values: Iterable[float], style: str) -> str:
-    known = [value for value in values if not isnan(value)]
-    ends = [
-        format(end(known), style).removeprefix("0" * (style != ".0f"))
-        for end in (min, max)
-        if known
-    ]
-    return "-".join(dict.fromkeys(ends)) or "-"
+    return (
+        f"± is a 90% interval.{guided} A cell fails only if its {first.measure} "
+        f"{'are' if first.measure.endswith('s') else 'is'} clearly {side} a target: "
+        f"{first.target:.4g} at {first.setting}."
+    )

@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
 from ..cells import Cell
+
+COORDINATE = "coordinate"
+SIZES = re.compile(r"n|n_\w+|\w*(size|count|labels)|start")
+"""Fields of which more is safer, so that it means something to be valid from a value on."""
 
 
 class Entry(NamedTuple):
@@ -22,10 +26,26 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Sweep:
     estimator: str
-    title: str
+    family: str
+    fixed: dict[str, Any]
+    """The parameters that its scenarios name, and have in common."""
     field: str
     """The field along which it runs; empty for a single scenario."""
     entries: list[Entry]
+    label: str = ""
+    """The family, and what tells it from the estimator's other sweeps."""
+
+    @property
+    def first(self) -> Cell:
+        return self.entries[0].cell
+
+    @property
+    def title(self) -> str:
+        return f"{self.family}({', '.join(f'{k}={v}' for k, v in self.fixed.items())})"
+
+    @property
+    def is_control(self) -> bool:
+        return self.first.expect == "invalid"
 
     @cached_property
     def ok(self) -> bool:
@@ -38,84 +58,132 @@ class Sweep:
     @cached_property
     def level(self) -> float:
         """The level to show where there is room for one: a failing one, else the nearest to 0.9."""
-        levels = {e.cell.level for e in self.entries if not e.cell.ok} or self.levels
+        telling = [e.cell for e in self.entries if not e.cell.ok]
+        telling = telling or [e.cell for e in self.entries if e.cell.verdict == "fail"]
+        levels = {cell.level for cell in telling} or self.levels
         return min(levels, key=lambda level: (abs(level - 0.9), level))
 
+    @cached_property
+    def points(self) -> list[Entry]:
+        """Where coverage and ESS were both checked, the more telling cell stands for the point."""
+        by_point = groupby(self.entries, lambda entry: (entry.x, entry.cell.level))
+        return [min(both, key=lambda e: (e.cell.ok, -e.cell.replications)) for _, both in by_point]
+
     def at(self, level: float) -> list[Entry]:
-        return [entry for entry in self.entries if entry.cell.level == level]
+        return [entry for entry in self.points if entry.cell.level == level]
+
+    @cached_property
+    def focus(self) -> Entry:
+        """The point to show in detail: that which misses most, among failures if there are any."""
+        return min(
+            self.at(self.level),
+            key=lambda e: (e.cell.ok, -e.cell.misses / (e.cell.replications or 1)),
+        )
 
     @cached_property
     def valid_from(self) -> str:
-        """From which value on every level is valid."""
+        """From which size on every level is valid, if a smaller one is not."""
         values = list(dict.fromkeys(entry.x for entry in self.entries))
-        if self.field in ("", "correlation") or not all(map(is_number, values)):
+        if self.first.check == "power" or not (
+            SIZES.fullmatch(self.field) and all(map(is_number, values))
+        ):
             return ""
-        invalid = max((e.x for e in self.entries if not _is_valid(e.cell)), default=-inf)
-        valid = [x for x in values if x > invalid]
-        return f"Valid from {self.field} = {valid[0]:g} on." if valid else ""
+        cells = [(entry.x, entry.cell) for entry in self.entries]
+        doubtful = max((x for x, cell in cells if not is_valid(cell)), default=-inf)
+        valid = [x for x in values if x > doubtful]
+        rejected = any(cell.verdict == "fail" and not is_valid(cell) for _, cell in cells)
+        return f"Valid from {self.field} = {valid[0]:g} on." if valid and rejected else ""
 
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def is_valid(cell: Cell) -> bool:
+    return cell.verdict == "pass" or cell.diagnosis.startswith(("inefficient", "conservative"))
+
+
 def sweeps(cells: list[Cell]) -> list[Sweep]:
     """Failures come first. The coverage and ESS checks of one sweep are shown together."""
-    by_test: dict[object, list[Entry]] = defaultdict(list)
-    for (test, _), group in groupby(cells, lambda cell: (cell.test, cell.study)):
-        study = list(group)
-        for cell in study:
-            if cell.role == "tested":
-                beside = {
-                    c.estimator: c for c in study if c.role != "tested" and c.level == cell.level
-                }
-                key = test.partition("[")[0], cell.estimator, cell.family
-                by_test[key].append(Entry("", cell, beside))
-
-    found: dict[tuple[str, str, str, int], dict[object, Entry]] = defaultdict(dict)
+    found: dict[object, Sweep] = {}
     seen: Counter[object] = Counter()
-    for entries in by_test.values():
+    for kind, entries in _by_check(cells).items():
         field = _swept_field([entry.cell for entry in entries])
         for _, cell, beside in entries:
-            entry = Entry(cell.parameters.get(field, ""), cell, beside)
-            name, point = (cell.estimator, _title(cell, field), field), (entry.x, cell.level)
+            x, fixed = _place(cell).get(field, ""), _fixed(cell, field)
+            name = (*kind[1:], field, tuple(fixed.items()))
             # A second check of one kind at one point may be of another function of that name.
-            seen[name, point, cell.check] += 1
-            points = found[*name, seen[name, point, cell.check]]
-            points[point] = min(points.get(point, entry), entry, key=_prominence)
-    result = [
-        Sweep(
-            *key[:3],
-            sorted(points.values(), key=lambda e: (isinstance(e.x, str), e.x, e.cell.level)),
-        )
-        for key, points in found.items()
-    ]
-    return sorted(result, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
+            seen[point := (name, x, cell.level, cell.check)] += 1
+            sweep = Sweep(cell.estimator, cell.family, fixed, field, [])
+            found.setdefault((name, seen[point]), sweep).entries.append(Entry(x, cell, beside))
+    for sweep in found.values():
+        # Coordinates keep the order of the truth.
+        if sweep.field != COORDINATE:
+            sweep.entries.sort(key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
+    labelled = _labelled(list(found.values()))
+    return sorted(labelled, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
+
+
+def _by_check(cells: list[Cell]) -> dict[tuple[str, ...], list[Entry]]:
+    found: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for _, group in groupby(cells, lambda cell: (cell.test, cell.study)):
+        study = list(group)
+        baselines: dict[object, dict[str, Cell]] = defaultdict(dict)
+        for cell in study:
+            if cell.role != "tested":
+                baselines[cell.level, cell.coordinate][cell.estimator] = cell
+        for cell in study:
+            if cell.role == "tested":
+                key = cell.sweep, cell.estimator, cell.family, cell.claim, cell.measure, cell.expect
+                found[key].append(Entry("", cell, baselines[cell.level, cell.coordinate]))
+    return found
+
+
+def _place(cell: Cell) -> dict[str, Any]:
+    return cell.parameters | ({COORDINATE: cell.coordinate} if cell.coordinate else {})
 
 
 def _swept_field(cells: list[Cell]) -> str:
     """The field with the most values. In a tie the correlation gives way."""
     values: dict[str, set[Any]] = defaultdict(set)
     for cell in cells:
-        for name, value in cell.parameters.items():
+        for name, value in _place(cell).items():
             values[name].add(value)
     varied = [name for name in values if len(values[name]) > 1]
     return max(varied, key=lambda name: (len(values[name]), name != "correlation"), default="")
 
 
-def _title(cell: Cell, field: str) -> str:
+def _fixed(cell: Cell, field: str) -> dict[str, Any]:
     # The scenario's text names the parameters that are not at their defaults.
-    others = [
-        f"{name}={value}"
-        for name, value in cell.parameters.items()
-        if name != field and re.search(rf"[( ]{re.escape(name)}=", cell.scenario)
+    return {
+        name: value
+        for name, value in _place(cell).items()
+        if name != field
+        and (name == COORDINATE or re.search(rf"[( ]{re.escape(name)}=", cell.scenario))
+    }
+
+
+def _labelled(found: list[Sweep]) -> list[Sweep]:
+    alike: dict[object, list[Sweep]] = defaultdict(list)
+    for sweep in found:
+        alike[sweep.estimator, sweep.family].append(sweep)
+
+    def label(sweep: Sweep) -> str:
+        others = alike[sweep.estimator, sweep.family]
+        differing = [
+            f"{name}={value}"
+            for name, value in sweep.fixed.items()
+            if any(other.fixed.get(name) != value for other in others)
+        ]
+        along = "" if sweep.field in ("", "correlation") else f" by {sweep.field}"
+        joint = ["jointly"] * (sweep.first.claim == "band")
+        return ", ".join([sweep.family + along, *joint, *differing])
+
+    named = [replace(sweep, label=label(sweep)) for sweep in found]
+    counts = Counter((s.estimator, s.label, s.first.measure, s.is_control) for s in named)
+    return [
+        replace(s, label=f"{s.label}, in {s.first.test.rpartition('::')[2]}")
+        if counts[s.estimator, s.label, s.first.measure, s.is_control] > 1 and s.first.test
+        else s
+        for s in named
     ]
-    return f"{cell.family}({', '.join(others)})"
-
-
-def _prominence(entry: Entry) -> tuple[bool, int]:
-    return entry.cell.ok, -entry.cell.replications
-
-
-def _is_valid(cell: Cell) -> bool:
-    return cell.verdict == "pass" or cell.diagnosis.startswith(("inefficient", "conservative"))

@@ -12,6 +12,7 @@ from ..cells import Cell
 from ..errors import InputError
 from ..settings import PROFILES
 from .run import Run, encodable, in_order, provenance
+from .steps import step_records
 from .stored import from_document, header
 
 LEADING = [
@@ -22,10 +23,9 @@ LEADING = [
 COLUMNS = LEADING + [field.name for field in fields(Cell) if field.name not in LEADING]
 # Nested values, and text that depends on the folder that the run started in.
 ONLY_IN_JSON = [
-    *("parameters", "steps", "intervals", "detectable"),
+    *("parameters", "steps", "intervals", "detectable", "extras", "curve"),
     *("finding", "notes", "trace", "reproduce", "replay"),
 ]
-STEP_KEYS = ["test", "estimator", "role", "scenario", "correlation", "level"]
 
 
 def as_frame(run: Run) -> pd.DataFrame:
@@ -79,11 +79,7 @@ def results_csv(run: Run) -> str:
 
 def steps_csv(run: Run) -> str:
     """Empty if the run has no stream."""
-    rows = [
-        {name: getattr(cell, name) for name in STEP_KEYS} | step
-        for cell in run.cells
-        for step in cell.steps
-    ]
+    rows = step_records(run.cells)
     return _csv(pd.DataFrame(rows)) if rows else ""
 
 
@@ -101,7 +97,7 @@ def _renumbered(cells: list[Cell]) -> list[Cell]:
     result = []
     for cell in cells:
         if not cell.test:
-            place = cell.study, cell.scenario, cell.level, cell.role == "tested" or cell.estimator
+            place = *cell.key[3:], cell.study, cell.role == "tested" or cell.estimator
             seen[place] += 1
             study = numbers.setdefault((cell.study, cell.scenario, seen[place]), len(numbers))
             cell = replace(cell, study=study)

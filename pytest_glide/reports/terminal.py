@@ -1,18 +1,18 @@
 """The view at the end of a pytest run: at most 100 columns, failures first."""
 
 from collections.abc import Iterator
-from textwrap import wrap
+from textwrap import fill, wrap
 
 from tabulate import tabulate
 
-from . import summary
+from . import rows, summary
 from .run import Run
 from .sweeps import Sweep, sweeps
 
 WIDTH = 100
 MOST_LISTED = 8
 MOST_SWEEPS = 40
-MOST_DETAILED = 30
+MOST_DETAILED = 40
 """A run is shown cell by cell if that takes no more lines than this."""
 
 
@@ -31,16 +31,19 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
         yield ""
 
     found = sweeps(run.cells)
-    if verbose or sum(len(sweep.entries) + 4 for sweep in found) <= MOST_DETAILED:
-        for sweep in found:
-            yield f"{sweep.estimator} in {sweep.title}"
-            yield _table(summary.entry_rows(sweep), summary.entry_headers(sweep), 1)
+    in_detail = verbose or sum(len(sweep.entries) + 5 for sweep in found) <= MOST_DETAILED
+    for heading, members in rows.sections(found):
+        if not in_detail:
+            yield from _overview(heading, members)
+            continue
+        for sweep in members:
+            kind = "Control: " * sweep.is_control + sweep.estimator
+            yield from wrap(f"{kind} in {sweep.title}", WIDTH, subsequent_indent="  ", max_lines=2)
+            yield _table(rows.cells(sweep), flexible=[0] * bool(sweep.field))
             yield from filter(None, [sweep.valid_from])
             yield ""
-    else:
-        yield from _overview(found[:MOST_SWEEPS])
-        yield from _more(len(found), MOST_SWEEPS)
-        yield ""
+    if in_detail and (legend := summary.legend(run)):
+        yield from wrap(legend, WIDTH)
 
     for heading, items in summary.listed(run).items():
         yield f"{heading}:"
@@ -51,31 +54,42 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
         yield from wrap(line, WIDTH)
 
 
-def _overview(found: list[Sweep]) -> Iterator[str]:
+def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
     """One line for each sweep, with as much room for the names as can be found."""
-    table = [list(summary.SWEEP_HEADERS), *map(summary.sweep_row, found)]
-    for row, sweep in zip(table[1:], found, strict=True):
-        along = "" if sweep.field in ("", "correlation") else f" by {sweep.field}"
-        row[1] = sweep.title.partition("(")[0].partition(" of ")[0] + along
+    (headers, body), first = rows.overview(found[:MOST_SWEEPS]), found[0]
+    at = ""
     if len({sweep.level for sweep in found}) == 1:
-        yield f"Ranges over each sweep, at level {found[0].level:g}:"
-        for row in table:
-            del row[summary.SWEEP_HEADERS.index("level")]
-    yield _table(table[1:], table[0], 2)
+        at = f" at {first.at(first.level)[0].cell.setting}"
+        headers, *body = ([*row[:2], *row[3:]] for row in [headers, *body])
+    yield f"{heading}{at}{', from least to most in each sweep' * any(s.field for s in found)}:"
+    yield _table(rows.Table(headers, body), flexible=[0, 1])
+    yield from _more(len(found), MOST_SWEEPS)
+    yield ""
 
 
-def _table(rows: list[list[str]], headers: list[str], flexible: int) -> str:
-    """The first ``flexible`` columns hold users' text, and are cut to make the table fit."""
-    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
-    while sum(widths) + 2 * (len(widths) - 1) > WIDTH and max(widths[:flexible]) > 8:
-        widths[widths.index(max(widths[:flexible]))] -= 1
-    head, *body = (
-        [_cut(*pair) for pair in zip(row, widths, strict=True)] for row in [headers, *rows]
-    )
-    # As a row, the header gets no extra padding.
-    return tabulate(
-        [head, ["-" * width for width in widths], *body], tablefmt="plain", disable_numparse=True
-    )
+def _table(table: rows.Table, flexible: list[int]) -> str:
+    """The ``flexible`` columns hold users' text, and are folded to make the table fit."""
+    columns = zip(table.headers, *table.rows, strict=True)
+    widths = [max(len(line) for text in column for line in text.split("\n")) for column in columns]
+    while sum(widths) + 2 * (len(widths) - 1) > WIDTH:
+        # A scenario folds well at its spaces, and a name does not.
+        widest = max(flexible, key=lambda k: widths[k] * (1 + k), default=None)
+        if widest is None or widths[widest] <= 8:
+            break
+        widths[widest] -= 1
+    body = [
+        [
+            fill(_cut(text, 200), width, max_lines=5, placeholder="…", break_on_hyphens=False)
+            for text, width in zip(row, widths, strict=True)
+        ]
+        for row in table.rows
+    ]
+    folds = any("\n" in header for header in table.headers)
+    head = ["\n" * (folds and "\n" not in header) + header for header in table.headers]
+    # As rows, the headers get no extra padding.
+    lines = zip(*(header.split("\n", folds) for header in head), strict=True)
+    rule = ["-" * width for width in widths]
+    return tabulate([*lines, rule, *body], tablefmt="plain", disable_numparse=True)
 
 
 def _cut(text: str, width: int) -> str:

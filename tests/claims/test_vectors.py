@@ -94,7 +94,7 @@ def test_names_are_kept_and_matched_and_a_failure_names_its_coordinate(kind, for
     assert table.coordinate.tolist() == ["a", "b"]
     assert table.coverage.tolist() == pytest.approx([0.9, 2 * ndtr(1.645 / 2) - 1], abs=0.06)
     assert (table.verdict[1], table.diagnosis[1]) == ("fail", "too narrow")
-    assert "coordinate b covers" in table.finding[1]
+    assert table.finding[1].startswith("Coordinate b of")
 
 
 def test_other_names_than_the_truths_are_an_error():
