@@ -99,9 +99,9 @@ class RateAtMost:
 
     def outlook(self, tally: Tally) -> float:
         """About how many more replications a verdict will take."""
-        if self.rule.detect is None or tally.replications < 2:
+        if self.rule.detect is None or tally.is_exact:
             return 0
-        rate, _, basis = _estimates(tally)[0]
+        rate, _, basis = _estimates(tally)[0] if tally.replications > 1 else (self.nominal, 0, "")
         counts, waits = (tally.misses, tally.replications, tally.guided), []
         for side in self.sides:
             likely = min(rate, self.nominal) if side.sign > 0 else max(rate, self.nominal)

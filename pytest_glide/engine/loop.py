@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..criteria.rulings import Rulings
+from ..measures.tally import Tally
 from .answering import HOPELESS_AFTER
 from .guiding import FITTED_ON, Key, Prediction, fitted, has_failed
 from .isolation import keep_freed_memory, reproducible, silenced
@@ -31,7 +32,9 @@ class State:
 
 def opening(plan: Plan) -> State:
     rulings = {key: plan.requirements[key.level].opening() for key in plan.keys}
-    return State(rulings, dict.fromkeys(rulings, 0.0))
+    nothing = [Tally()] * len(plan.methods)
+    outlook = {key: plan.requirements[key.level].outlook(rulings[key], nothing) for key in rulings}
+    return State(rulings, outlook)
 
 
 def next_span(plan: Plan, state: State) -> Span | None:
@@ -58,7 +61,7 @@ def advance(plan: Plan, state: State, measured: Summary) -> State:
         rulings[key] = (required.look if is_look else required.breakage)(rulings[key], tallies)
         hopeless = tallies[0].errors == tallies[0].replications >= HOPELESS_AFTER
         if not (hopeless or (is_look and rulings[key].settled)):
-            outlook[key] = required.outlook(rulings[key], tallies) if is_look else 0.0
+            outlook[key] = required.outlook(rulings[key], tallies)
     own = {key: summary.tallies[key][0] for key in outlook}
     predictions = {
         key: prediction

@@ -96,7 +96,7 @@ def _sweep_row(sweep: Sweep) -> dict[str, str]:
         **_setting(shown[0]),
         _folded(sweep.first.measure): _span((cell.rate for cell in shown), ".3f"),
         **{
-            f"{name}\ncovers": _span(
+            f"{_folded(name)}\ncovers": _span(
                 (e.beside[name].rate for e in entries if name in e.beside), ".2f"
             )
             for name in baselines

@@ -61,7 +61,7 @@ def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
     if len({sweep.level for sweep in found}) == 1:
         at = f" at {first.at(first.level)[0].cell.setting}"
         headers, *body = ([*row[:2], *row[3:]] for row in [headers, *body])
-    yield f"{heading}{at}{', from least to most in each sweep' * any(s.field for s in found)}:"
+    yield f"{heading}{at}{', as ranges' * any(sweep.field for sweep in found)}:"
     yield _table(rows.Table(headers, body), flexible=[0, 1])
     yield from _more(len(found), MOST_SWEEPS)
     yield ""
@@ -71,12 +71,18 @@ def _table(table: rows.Table, flexible: list[int]) -> str:
     """The ``flexible`` columns hold users' text, and are folded to make the table fit."""
     columns = zip(table.headers, *table.rows, strict=True)
     widths = [max(len(line) for text in column for line in text.split("\n")) for column in columns]
-    while sum(widths) + 2 * (len(widths) - 1) > WIDTH:
-        # A scenario folds well at its spaces, and a name does not.
-        widest = max(flexible, key=lambda k: widths[k] * (1 + k), default=None)
-        if widest is None or widths[widest] <= 8:
-            break
-        widths[widest] -= 1
+    # Text is folded at its spaces, and only then within its words.
+    words = [
+        max(len(word) for row in table.rows for word in row[k].split() or [""]) for k in flexible
+    ]
+    for floors in (words, [8] * len(flexible)):
+        while sum(widths) + 2 * (len(widths) - 1) > WIDTH:
+            roomy = [
+                k for k, floor in zip(flexible, floors, strict=True) if widths[k] > max(floor, 9)
+            ]
+            if not roomy:
+                break
+            widths[max(roomy, key=widths.__getitem__)] -= 1
     body = [
         [
             fill(_cut(text, 200), width, max_lines=5, placeholder="…", break_on_hyphens=False)
@@ -84,10 +90,10 @@ def _table(table: rows.Table, flexible: list[int]) -> str:
         ]
         for row in table.rows
     ]
-    folds = any("\n" in header for header in table.headers)
-    head = ["\n" * (folds and "\n" not in header) + header for header in table.headers]
+    depth = max(header.count("\n") for header in table.headers)
+    head = [[""] * (depth - header.count("\n")) + header.split("\n") for header in table.headers]
     # As rows, the headers get no extra padding.
-    lines = zip(*(header.split("\n", folds) for header in head), strict=True)
+    lines = zip(*head, strict=True)
     rule = ["-" * width for width in widths]
     return tabulate([*lines, rule, *body], tablefmt="plain", disable_numparse=True)
 

@@ -7,10 +7,10 @@ def test_a_failure_reads_like_a_note(spread):
     result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(
         [
-            "mine covers 8?.?% of the time at the 90% level (*,??? replications; it needs 89.0%).",
+            "mine covers 8?.?% of the time at the 90% level, clearly below its target of 89.0%*",
             "Its intervals are centred, but about *% too narrow.",
             "Binary(correlation=0.9, n_labeled=500, n_unlabeled=1000), seed 0",
-            "Reproduce: pytest 'test_it.py::test_valid?mine-correlation=0.9?' --glide-seed=0",
+            "Reproduce: pytest 'test_it.py::test_valid?mine-correlation=0.9?' --glide-seed=0 *",
         ]
     )
 
@@ -48,7 +48,7 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=1.5)", "It is biased downward*"),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=9)", "It is biased downward*"),
-        ("ess_at_least(lambda y_true: (0, np.inf), HIGH, ratio=0.1)", "*infinite interval*"),
+        ("ess_at_least(lambda y_true, alpha: (0, np.inf), HIGH, ratio=0.1)", "*infinite interval*"),
         (
             "ess_at_least(inverted, Binary(correlation=0.8, n_unlabeled=5000), ratio=2)",
             "*worth 5?? labels*",
@@ -58,10 +58,13 @@ def test_a_control_passes_only_when_it_is_rejected(project):
             "ess_at_least(ge.ppi_sequence, STREAM, step=100, labels=400, vectorized=True)",
             "*the 100 it has*",
         ),
-        ("ess_at_least(ge.ppi, HIGH, ratio=9, baseline=lambda y_true: (0, np.inf))", None),
+        (
+            "ess_at_least(ge.ppi, HIGH, ratio=9, baseline=lambda y_true, alpha: (0, np.inf))",
+            "*has no ESS*is infinite in 1,000 of 1,000*Pass baseline=*",
+        ),
         (
             "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5, expect='invalid')",
-            "*must be rejected for its intervals*",
+            "*must be rejected for its answers*",
         ),
         ("ess_at_least(ge.ppi, HIGH)", "*one of labels= and ratio=*"),
         ("ess_at_least(ge.ppi, HIGH, ratio=1, step=5)", "step= needs a Stream*"),
@@ -75,13 +78,13 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ("coverage_check(ge.ppi_plus_plus, HIGH, calibrated=True)", None),
         (
             "coverage_check(coin(0.12), COIN, levels=0.9, max_replications=200)",
-            "Inconclusive*max_replications=200*up to 25,628*",
+            "Inconclusive*max_replications=200*up to ??,???*",
         ),
         (
             "coverage_check(slow, COIN, time_budget=0.05)",
             "Inconclusive*time_budget=0.05*needs up to*",
         ),
-        ("coverage_check(coin(0, errors=0.02), COIN)", "*breaks in * of 1,000*"),
+        ("coverage_check(coin(0, errors=0.02), COIN, replications=1000)", "*breaks in * of 1,000*"),
         ("coverage_check(coin(0, errors=0.02), COIN, allow_errors=0.06)", None),
         (
             "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5)",
@@ -104,9 +107,9 @@ def test_calls(project, call, message):
         COIN = Custom(lambda rng: dict(u=rng.random()), truth=0)
 
         def coin(misses, errors=0):
-            return lambda u: None if u > 1 - errors else (1, 3) if u < misses else (-1, 1)
+            return lambda u, alpha: None if u > 1 - errors else (1, 3) if u < misses else (-1, 1)
 
-        def slow(u):
+        def slow(u, alpha):
             time.sleep(0.01)
             return -1, 1
 

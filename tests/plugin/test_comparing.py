@@ -144,7 +144,11 @@ def test_format_1_opens_whole_even_as_windows_saves_it(tmp_path, encoding):
     document = json.loads(FORMAT_1.read_text())
     (tmp_path / "copy.json").write_text(json.dumps(document, indent=1), encoding, newline="\r\n")
     added = {"format": 2, "failed_tests": [], "stopped": ""}
-    assert json.loads(to_json(read_run(tmp_path / "copy.json"))) == document | added
+    opened = json.loads(to_json(read_run(tmp_path / "copy.json")))
+    for old, new in zip(document.pop("cells"), opened.pop("cells"), strict=True):
+        assert old.items() <= new.items()
+        assert (new["rate"], new["nominal"]) == (old["coverage"], old["level"])
+    assert opened == document | added
     table = load_results(tmp_path / "copy.json")
     assert {"pass", "fail", "error"} <= set(table.verdict)
     assert np.isinf(table.width_mean).any()

@@ -18,7 +18,6 @@ from pytest_glide.reports.stored import encode_cells, read_run
 from pytest_glide.reports.unfinished import Journal
 
 STORED = read_run(Path(__file__).parent / "format-1.json")
-EARLY = ("-p", "pytest_glide.plugin.early")
 THREE_FAILURES = """
 import ctypes, os, signal, time
 
@@ -167,12 +166,12 @@ def test_an_error_before_the_first_test(project, out, conftest, argument, compar
     before = (out / "results.json").read_bytes()
     project.write(conftest=conftest)
     compare = ["--glide-compare=out/results.json"] * comparing
-    assert project.run(*EARLY, argument, *compare, report="out").ret != 0
+    assert project.run(argument, *compare, report="out").ret != 0
     assert_unfinished(out, "results.new.json" if comparing else "results.json")
     assert (
         out / ("results.json" if comparing else ".results.previous.json")
     ).read_bytes() == before
-    project.run(*EARLY, argument, report="absent")
+    project.run(argument, report="absent")
     assert not (project.path / "absent").exists()
 
 
@@ -198,7 +197,7 @@ def test_a_worker_that_crashes_while_collecting(project, out):
 def test_looking_touches_nothing(project, out, arguments):
     before = contents(out)
     project.write()
-    project.run(*EARLY, *arguments, report="out")
+    project.run(*arguments, report="out")
     assert contents(out) == before
 
 
@@ -211,7 +210,7 @@ def test_a_session_without_checks_touches_nothing_and_loads_nothing(spread, out)
         def pytest_unconfigure():
             print("loaded:", [m for m in ("numpy", "pytest_glide.reports") if m in sys.modules])
     """)
-    result = spread.run(*EARLY, report="out", process=True)
+    result = spread.run(report="out", process=True)
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["loaded: [[][]]"])
     assert contents(out) == before

@@ -17,7 +17,7 @@ def test_the_default_is_each_estimator_at_each_correlation(project):
 
 def test_any_field_can_be_swept(project):
     project.write("""
-        def anything(y_true):
+        def anything(y_true, alpha):
             return -9, 9
 
         @pytest.mark.coverage(scenario=Gaussian(), correlation=np.arange(0.2, 0.35, 0.1),

@@ -106,9 +106,16 @@ def test_the_terminal_stays_short_when_all_is_well(project):
         """,
     )
     result = project.run("-q")
-    assert len(result.outlines) <= 12
+    assert len(result.outlines) <= 17
     result.stdout.fnmatch_lines(
-        ["estimator*True only*Proxy only*", "ppi *pass", "proxy_only *rejected", "*at most 2e-05."]
+        [
+            "*True *Proxy*",
+            "estimator*covers*covers*",
+            "ppi *pass",
+            "Controls*",
+            "proxy_only *rejected",
+            "*at most 2e-05.",
+        ]
     )
     assert len(project.run("-v").outlines) > 60
 
@@ -146,11 +153,11 @@ def test_the_page_in_a_browser(project, failing):
         page.goto(address)
         assert page.locator("h2").all_inner_texts() == ["Failures"] * failing + [
             "Overview",
-            "Studies",
+            "Sweeps",
         ]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         captions = " ".join(page.locator("figcaption").all_inner_texts())
-        for caption in ("90% bars", "nominal level", "percentile band", "Effective sample size"):
+        for caption in ("90% bars", "percentile band", "Effective sample size"):
             assert caption in captions
         if failing:
             assert "Zip plot" in captions

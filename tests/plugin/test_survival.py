@@ -1,6 +1,7 @@
 """A run that is cut short keeps what it finished."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ def test_3(coverage_check):
 """
 MARK_PROGRESS = """
 import os
+import re
 
 register(ge.ppi_plus_plus, vectorized=True)
 
@@ -186,5 +188,5 @@ def test_a_slow_check_shows_progress_only_on_a_terminal(spread, monkeypatch):
     os.write(theirs, b"\n")
     shown = os.read(ours, 4096)
     os.close(ours), os.close(theirs)
-    assert b"of 1,000 replications, 0 s: ppi in Binary" in shown
+    assert re.search(rb"1 of about 2,\d+ replications, \d+ \w+ left: ppi in Binary", shown)
     assert "replications," not in piped.stdout.str() + piped.stderr.str()
