@@ -36,6 +36,11 @@ class Figures:
     ess_reach: float = nan
     ess_mse: float = nan
     ess_mse_se: float = nan
+    cost: float = nan
+    cost_se: float = nan
+    width_gap: float = nan
+    width_gap_se: float = nan
+    rank: float = nan
     point_estimate: str = ""
     bias: float = nan
     bias_se: float = nan

@@ -24,7 +24,16 @@ def in_format_1(scenario: str) -> str:
 
 def _cell_of_format_1(cell: dict[str, Any]) -> dict[str, Any]:
     """Format 1 knew only intervals for one number, and sequences of them."""
-    unmeasured = ("width_reach", "ess_reach", "delay_", "never_alarms", "early_alarms")
+    unmeasured = (
+        "width_reach",
+        "ess_reach",
+        "delay_",
+        "never_alarms",
+        "early_alarms",
+        "cost",
+        "width_gap",
+        "rank",
+    )
     return {
         **{f.name: None for f in fields(Cell) if f.name.startswith(unmeasured)},
         **{f"rate{part}": cell[f"coverage{part}"] for part in ("", "_se", "_low", "_high")},
