@@ -26,6 +26,7 @@ _LAZY = {
     "Exact": "scenarios.exact",
     "Figures": "measures.figures",
     "Gaussian": "scenarios.gaussian",
+    "Judge": "scenarios.judge",
     "MultiProxy": "scenarios.binary",
     "PowerAtLeast": "plugin.checks",
     "Scenario": "scenarios.base",
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from .scenarios.empirical import Empirical
     from .scenarios.exact import Exact
     from .scenarios.gaussian import Gaussian
+    from .scenarios.judge import Judge
     from .scenarios.stream import Stream
 else:
 
@@ -85,6 +87,7 @@ __all__ = [
     "Figures",
     "Gaussian",
     "InputError",
+    "Judge",
     "MultiProxy",
     "PowerAtLeast",
     "Scenario",
