@@ -10,6 +10,8 @@ Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
 Basis: TypeAlias = Literal["sampled", "guided", "exact"]
 Check: TypeAlias = Literal["coverage", "ess", "size", "power"]
 TRUE_ONLY, PROXY_ONLY = "True only", "Proxy only"
+SIDE_BY_SIDE = "side by side"
+"""The sweep of cells that several estimators gave on the same datasets."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,11 @@ class Cell(Figures):
     def key(self) -> tuple[str, str, str, str, str, float]:
         """What matches it with a cell of another run."""
         return self.test, self.check, self.estimator, self.scenario, self.coordinate, self.level
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether it keeps its rate, whatever else was required of it."""
+        return self.verdict == "pass" or self.diagnosis.startswith(("inefficient", "conservative"))
 
     @property
     def is_test(self) -> bool:

@@ -1,14 +1,17 @@
 """The harness without pytest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .claims.base import Claim
 from .engine.datasets import Datasets
 from .engine.isolation import reproducible
 from .errors import MAX_REPLICATIONS, InputError, whole
+from .planning import AMPLE
 from .questions import Coverage, Efficiency, Question, Rejection
+from .ranking import named_apart, side_by_side
 from .registry import EstimatorLike, Expect, resolve
 from .reports.run import Run, provenance
 from .scenarios.base import Scenario
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    estimator: EstimatorLike,
+    estimator: EstimatorLike | Sequence[EstimatorLike] | Mapping[str, EstimatorLike],
     scenarios: Scenario | Iterable[Scenario],
     *,
     joint: bool = False,
@@ -29,6 +32,7 @@ def evaluate(
     labels: float | None = None,
     ratio: float | None = None,
     baseline: EstimatorLike | None = None,
+    baseline_scenario: Scenario | None = None,
     step: int | None = None,
     alpha: Levels | None = None,
     power: float | None = None,
@@ -44,29 +48,36 @@ def evaluate(
 
     ``power`` makes it one of power, ``alpha`` alone one of size, and ``labels`` or ``ratio`` one of
     the ESS. It runs exactly ``replications`` datasets, or by default until each verdict is settled.
+    Several estimators, in a list or a dict, are run on the same datasets and ranked.
     """
     from .reports.tables import as_frame
 
-    chosen = resolve(estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+    several = isinstance(estimator, list | tuple | Mapping)
+    overrides = {"expect": expect, "vectorized": vectorized, "allow_errors": allow_errors}
+    chosen = named_apart(estimator if several else [estimator], **overrides)
     other = None if baseline is None else resolve(baseline)
-    question: Question = Coverage(joint, claim, step, other)
+    question: Question = Coverage(joint, claim, step, other, baseline_scenario)
     if alpha is not None or power is not None:
-        _refuse_beside(
-            "alpha or power", joint=joint or None, labels=labels, ratio=ratio, baseline=other
-        )
+        for_widths = {"labels": labels, "ratio": ratio, "baseline": other, "joint": joint or None}
+        _refuse_beside("alpha or power", baseline_scenario=baseline_scenario, **for_widths)
         question = Rejection(power, null, step, claim)
     else:
         _refuse_beside("a check of coverage", null=null)
         if labels is not None or ratio is not None:
-            question = Efficiency(joint, claim, step, other, labels, ratio)
+            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
     exactly = PROFILES["ci"].changed({"max_replications": options.get("replications")})
     settings = question.settings(exactly, None, alpha, options)
     guiding = None if guide is None else resolve(guide)
-    studies = [
-        Study(chosen, point, settings, question, guiding) for point in scenarios_in(scenarios)
-    ]
-    results = run_all(studies, workers)
-    cells = [replace(cell, study=index) for index, some in enumerate(results) for cell in some]
+    if several and settings.rule.replications is None:
+        # A verdict may come too soon to tell two widths apart.
+        settings = settings.changed({"replications": AMPLE})
+    points = scenarios_in(scenarios)
+    studies = [Study(each, at, settings, question, guiding) for at in points for each in chosen]
+    results, cells = iter(run_all(studies, workers)), []
+    for index in range(len(points)):
+        rivals = list(islice(results, len(chosen)))
+        found = side_by_side(rivals) if several else rivals[0].cells
+        cells += [replace(cell, study=index) for cell in found]
     return as_frame(Run(cells, provenance("ci", settings)))
 
 
@@ -77,9 +88,14 @@ def _refuse_beside(check: str, **keywords: object) -> None:
 
 
 def dataset(scenario: Scenario, index: int, *, seed: int = 0) -> dict[str, Any]:
-    """The values that an estimator is offered in one replication."""
+    """The values that an estimator is offered in one replication, and its truth if it is drawn."""
     datasets = Datasets(scenarios_in(scenario)[0], whole("seed", seed, 0, 2**128))
     index = whole("index", index, 0, MAX_REPLICATIONS)
     with reproducible():
         batch = next(datasets.rows(index, index + 1))
-    return {name: batch.column(name)[0] for name in batch.names} | dict(datasets.constants)
+    drawn_truth = {"truth": batch.columns["truth"][0]} if "truth" in batch.columns else {}
+    return (
+        {name: batch.column(name)[0] for name in batch.names}
+        | dict(datasets.constants)
+        | drawn_truth
+    )

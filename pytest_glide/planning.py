@@ -2,14 +2,14 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from math import isnan
 
 from .claims.intervals import Interval
 from .criteria.efficiency import RatioAtLeast
 from .criteria.requirements import Requirements
 from .engine.answering import Method
 from .engine.calling import Caller
-from .engine.consistency import confirm_fast_form
-from .engine.datasets import Datasets
+from .engine.consistency import confirm_fast_form, takes_batches
 from .engine.determinism import RANDOM_NAMES, confirm_deterministic, names_in_calls
 from .engine.guiding import FITTED_ON, Guides
 from .engine.independence import confirm_fresh_draws, confirm_no_memory
@@ -17,7 +17,7 @@ from .engine.isolation import reproducible, silenced
 from .engine.plan import Plan
 from .engine.trial import FirstCalls
 from .errors import MAX_REPLICATIONS, InputError
-from .questions import Question
+from .questions import Baseline, Question, labels_of
 from .registry import Estimator
 from .scenarios import baselines as reference
 from .settings import Settings
@@ -35,7 +35,7 @@ MOST_FURTHER = 40
 @dataclass(frozen=True)
 class Request:
     caller: Caller
-    baselines: list[Caller]
+    baselines: list[tuple[Baseline, Caller]]
     guide: Caller | None
     settings: Settings
     question: Question
@@ -47,6 +47,7 @@ def planned(request: Request) -> Plan:
         tested, levels = examined(request, request.caller)
         methods = (tested, *_baselines(request, tested, levels))
         requirements = {level: _requirements(request, level) for level in levels}
+        label_ratio = _label_ratio(request, methods)
         if source.listing is not None:
             count = len(source.listing.chances)
             if request.guide or (request.settings.max_replications or count) < count:
@@ -61,7 +62,7 @@ def planned(request: Request) -> Plan:
         longest = max(ESS_CAP, least, *(each.rate.longest for each in requirements.values()))
         most = request.settings.max_replications or min(longest, MAX_REPLICATIONS)
         guides = _guides(request, tested, levels, can_save=least < min(most, 2 * AMPLE))
-    return Plan(source, methods, requirements, least, most, guides)
+    return Plan(source, methods, requirements, least, most, guides, label_ratio)
 
 
 def examined(request: Request, caller: Caller) -> tuple[Method, tuple[float, ...]]:
@@ -106,18 +107,39 @@ def recognised(request: Request, caller: Caller) -> tuple[Method, tuple[float, .
 
 def _baselines(request: Request, tested: Method, levels: tuple[float, ...]) -> list[Method]:
     """Those whose sizes can be set beside the tested method's."""
-    question, source, methods = request.question, tested.caller.datasets, []
-    for position, caller in enumerate(request.baselines):
-        if position == 0 and question.has_own_baseline:
+    methods = []
+    for position, (baseline, caller) in enumerate(request.baselines):
+        if baseline.origin == "given":
             method = _companion(request, caller, levels)
         else:
-            trial = FirstCalls(caller, levels)
-            method = Method(caller, question.claim(source.scenario, source.truth, trial))
+            method = _as_it_is(request, caller, levels)
+            if baseline.origin == "form unknown" and not takes_batches(method, levels[0]):
+                plain = Caller.of(replace(caller.estimator, vectorized=False), caller.datasets)
+                method = _as_it_is(request, plain, levels)
         if method.claim.terms == tested.claim.terms:
             methods.append(method)
-        elif position == 0 and (question.has_own_baseline or question.check == "ess"):
+        elif position == 0 and (baseline.origin == "given" or request.question.check == "ess"):
             raise _unlike(tested, method, "baseline")
     return methods
+
+
+def _as_it_is(request: Request, caller: Caller, levels: tuple[float, ...]) -> Method:
+    source, trial = caller.datasets, FirstCalls(caller, levels)
+    return Method(caller, request.question.claim(source.scenario, source.truth, trial))
+
+
+def _label_ratio(request: Request, methods: tuple[Method, ...]) -> float | None:
+    """How many times more labels the baseline's design has. None where costs decide instead."""
+    own, other = methods[0].caller.datasets, methods[min(1, len(methods) - 1)].caller.datasets
+    if other is own:
+        return 1.0
+    if own.listing or other.listing or own.has_cost != other.has_cost:
+        raise InputError(
+            "Two designs can be compared only if both are drawn at random, and either both or "
+            'neither return a number under "cost".'
+        )
+    ratio = labels_of(request.question, other) / labels_of(request.question, own)
+    return None if own.has_cost else 1.0 if isnan(ratio) else ratio
 
 
 def _guides(
@@ -138,7 +160,7 @@ def _guides(
         and not tested.caller.estimator.vectorized
     ):
         powered = reference.guides(source.names, "quantile" in source.constants)
-        functions = [*powered, *(scenario.baselines or ())]
+        functions = [*powered, *(scenario.baselines[:2] if scenario.baselines else ())]
         callers = [Caller.of(Estimator(f, "guide", vectorized=True), source) for f in functions]
         methods = [Method(caller, Interval()) for caller in callers if caller.on_counts]
         # The guide's datasets should cost no more than a few calls of the cheapest estimator.
@@ -146,8 +168,7 @@ def _guides(
         per_call = min(per_call, max(4, affordable))
     else:
         return None
-    offered = request.question.offered(scenario)
-    further = Datasets(scenario, settings.seed, offered, series="guide ")
+    further = source.of(scenario, series="guide ")
     return Guides(tuple(methods), further, per_call) if methods else None
 
 
@@ -170,7 +191,7 @@ def _unlike(tested: Method, other: Method, role: str) -> InputError:
 def _requirements(request: Request, level: float) -> Requirements:
     rule, question = request.settings.rule, request.question
     rate, allow_errors = question.requirement(rule, level), request.caller.estimator.allow_errors
-    if (least_ratio := question.least_ratio(request.caller.datasets.scenario)) is None:
+    if (least_ratio := question.least_ratio(request.caller.datasets)) is None:
         return Requirements(rate, allow_errors)
     valid = question.requirement(replace(rule, calibrated=False), level)
     return Requirements(rate, allow_errors, RatioAtLeast(rule, least_ratio), valid)

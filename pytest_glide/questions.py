@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from inspect import signature
 from math import inf, isfinite, nan
-from typing import Any, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from .cells import PROXY_ONLY, TRUE_ONLY, Check
 from .claims.base import Claim, Trial
@@ -16,13 +16,22 @@ from .claims.steps import judged_step, labels_at, watched_throughout
 from .claims.vectors import Band, Vector, bounds_axis
 from .criteria.rates import RateAtMost, rate_at_least, rate_at_most
 from .engine.calling import Caller
+from .engine.datasets import Datasets
 from .errors import InputError, number
 from .registry import Estimator
 from .scenarios.base import Scenario
+from .scenarios.sweep import scenarios_in
 from .settings import Levels, Options, Rule, Settings, levels_of
 from .truths import Truth
 
 __tracebackhide__ = True
+
+
+class Baseline(NamedTuple):
+    estimator: Estimator
+    source: Datasets
+    origin: Literal["given", "trusted", "form unknown"]
+    """One that is ``given`` to the check gets the scrutiny of the tested method."""
 
 
 class Question(Protocol):
@@ -30,12 +39,11 @@ class Question(Protocol):
     def check(self) -> Check: ...
 
     @property
-    def stated_as(self) -> str:
-        """How its user states a level."""
+    def step(self) -> int | None: ...
 
     @property
-    def has_own_baseline(self) -> bool:
-        """Whether the first baseline is the user's, and so needs the scrutiny of an estimator."""
+    def stated_as(self) -> str:
+        """How its user states a level."""
 
     def settings(
         self, profile: Settings, levels: Levels | None, alpha: Levels | None, options: Options
@@ -50,15 +58,13 @@ class Question(Protocol):
     def offered(self, scenario: Scenario) -> dict[str, Any]:
         """Arguments beyond the scenario's. One that is None stands for the truth."""
 
-    def labels(self, scenario: Scenario) -> float: ...
-
     def requirement(self, rule: Rule, level: float) -> RateAtMost: ...
 
-    def least_ratio(self, scenario: Scenario) -> float | None:
+    def least_ratio(self, source: Datasets) -> float | None:
         """The ESS that is required, as a multiple of the label count."""
 
-    def baselines(self, scenario: Scenario) -> list[Estimator]:
-        """The methods to run on the same datasets. The first is the baseline of the ESS."""
+    def baselines(self, source: Datasets) -> list[Baseline]:
+        """The methods to run beside the tested one. The first is the baseline of the ESS."""
 
     def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim: ...
 
@@ -69,15 +75,12 @@ class Coverage:
     given_claim: Claim | None = None
     step: int | None = None
     baseline: Estimator | None = None
+    baseline_scenario: Scenario | None = None
     stated_as = "levels=0.95"
 
     @property
     def check(self) -> Check:
         return "coverage"
-
-    @property
-    def has_own_baseline(self) -> bool:
-        return self.baseline is not None
 
     def settings(
         self, profile: Settings, levels: Levels | None, alpha: Levels | None, options: Options
@@ -93,20 +96,22 @@ class Coverage:
     def offered(self, scenario: Scenario) -> dict[str, Any]:
         return {}
 
-    def labels(self, scenario: Scenario) -> float:
-        return float(labels_at(scenario, self.step) or nan)
-
     def requirement(self, rule: Rule, level: float) -> RateAtMost:
         return rate_at_most(rule, level)
 
-    def least_ratio(self, scenario: Scenario) -> float | None:
+    def least_ratio(self, source: Datasets) -> float | None:
         return None
 
-    def baselines(self, scenario: Scenario) -> list[Estimator]:
-        functions = () if self.given_claim else scenario.baselines or ()
-        named = zip(functions, (TRUE_ONLY, PROXY_ONLY), strict=False)
-        own = [Estimator(function, name, vectorized=True) for function, name in named]
-        return [self.baseline, *own] if self.baseline else own
+    def baselines(self, source: Datasets) -> list[Baseline]:
+        own = [] if self.given_claim else _of_scenario(source)
+        if self.baseline_scenario is None:
+            return [Baseline(self.baseline, source, "given"), *own] if self.baseline else own
+        other = source.of(scenarios_in(self.baseline_scenario)[0])
+        first = [Baseline(self.baseline, other, "given")] if self.baseline else _of_scenario(other)
+        if not first:
+            raise InputError(f"{other.scenario} has no True only to compare with. Pass baseline=.")
+        name = f"{first[0].estimator.name}, other design"
+        return [first[0]._replace(estimator=replace(first[0].estimator, name=name)), *own]
 
     def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
         if self.given_claim:
@@ -152,16 +157,16 @@ class Efficiency(Coverage):
     def check(self) -> Check:
         return "ess"
 
-    def least_ratio(self, scenario: Scenario) -> float:
-        least = self.ratio or (self.least_labels or nan) / self.labels(scenario)
+    def least_ratio(self, source: Datasets) -> float:
+        least = self.ratio or (self.least_labels or nan) / labels_of(self, source)
         if not isfinite(least):
-            raise InputError(f"{scenario} has no n_labeled parameter, so give ratio=, not labels=.")
+            raise InputError(f"{source.scenario} has no label count, so give ratio=, not labels=.")
         return float(least)
 
-    def baselines(self, scenario: Scenario) -> list[Estimator]:
-        found = super().baselines(scenario)
+    def baselines(self, source: Datasets) -> list[Baseline]:
+        found = super().baselines(source)
         if not found:
-            raise InputError(f"{scenario} has no True only to compare with. Pass baseline=.")
+            raise InputError(f"{source.scenario} has no True only to compare with. Pass baseline=.")
         return found
 
 
@@ -174,7 +179,6 @@ class Rejection:
     step: int | None = None
     given_claim: Claim | None = None
     stated_as = "alpha=0.05"
-    has_own_baseline = False
 
     def __post_init__(self) -> None:
         if self.power is not None:
@@ -215,9 +219,6 @@ class Rejection:
     def offered(self, scenario: Scenario) -> dict[str, Any]:
         return {"null": self.null}
 
-    def labels(self, scenario: Scenario) -> float:
-        return float(labels_at(scenario, self.step) or nan)
-
     def requirement(self, rule: Rule, level: float) -> RateAtMost:
         if self.power is None:
             if (1 + max(rule.tolerance, rule.detect or 0)) * (1 - level) >= 1:
@@ -230,10 +231,10 @@ class Rejection:
             raise InputError("calibrated=True goes with size_check: there is no too much power.")
         return rate_at_least(rule, float(self.power))
 
-    def least_ratio(self, scenario: Scenario) -> float | None:
+    def least_ratio(self, source: Datasets) -> float | None:
         return None
 
-    def baselines(self, scenario: Scenario) -> list[Estimator]:
+    def baselines(self, source: Datasets) -> list[Baseline]:
         return []
 
     def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
@@ -243,3 +244,19 @@ class Rejection:
         if stream:
             return Monitor(should_reject, trial.told_level, *stream)
         return Decision(should_reject, trial.told_level)
+
+
+def labels_of(question: Question, source: Datasets) -> float:
+    return float(labels_at(source.scenario, question.step) or source.labels or nan)
+
+
+def _of_scenario(source: Datasets) -> list[Baseline]:
+    if (found := source.baselines) is None:
+        return []
+    origin: Any = "form unknown" if found.vectorized is None else "trusted"
+    return [
+        Baseline(
+            Estimator(function, name, vectorized=found.vectorized is not False), source, origin
+        )
+        for function, name in [(found.true_only, TRUE_ONLY), (found.proxy_only, PROXY_ONLY)]
+    ]

@@ -18,7 +18,8 @@ from .engine.workers import Workers, started
 from .errors import whole
 from .planning import Request, planned, recognised
 from .progress import Progress
-from .questions import Question
+from .questions import Question, labels_of
+from .ranking import Measured, Widths
 from .registry import Estimator
 from .scenarios.base import Scenario
 from .scenarios.describing import describe
@@ -44,14 +45,19 @@ class Study:
         self.datasets = Datasets(scenario, settings.seed, question.offered(scenario))
         caller = Caller.of(estimator, self.datasets)
         question.require_of(caller)
-        baselines = [Caller.of(other, self.datasets) for other in question.baselines(scenario)]
+        baselines = [
+            (b, Caller.of(b.estimator, b.source)) for b in question.baselines(self.datasets)
+        ]
         guiding = None if guide is None else Caller.of(guide, self.datasets)
         self.request = Request(caller, baselines, guiding, settings, question)
-        question.least_ratio(scenario)
+        question.least_ratio(self.datasets)
         for level in settings.levels:
             question.requirement(settings.rule, level)
 
     def run(self, progress: Progress, workers: Workers | None = None) -> list[Cell]:
+        return self.measure(progress, workers).cells
+
+    def measure(self, progress: Progress, workers: Workers | None = None) -> Measured:
         progress.begin(f"{self.estimator.name} in {self.scenario}")
         budget = self.settings.time_budget
 
@@ -63,10 +69,13 @@ class Study:
                 plan = planned(self.request)
                 state = loop.run(plan, in_time, workers)
             except Misbehaviour as error:
-                return [self._refused(level, error) for level in self.settings.levels]
+                return Measured([self._refused(at, error) for at in self.settings.levels], {})
         capped = state.summary.stop == plan.most
         limit = f"max_replications={plan.most:,}" if capped else f"time_budget={budget:g}"
-        return concluded(self.blank(), plan, state, limit)
+        names, widths = plan.claim.coordinates, {}
+        for (level, k), (tally, *_) in state.summary.tallies.items():
+            widths[level, names[k]] = Widths(tally.kept("row"), tally.kept("size"))
+        return Measured(concluded(self.blank(), plan, state, limit), widths)
 
     def replay(self, index: int) -> str:
         with reproducible(), silenced():
@@ -101,7 +110,7 @@ class Study:
             family=self.scenario.family,
             parameters=parameters,
             correlation=float(correlation) if isinstance(correlation, int | float) else nan,
-            n_labeled=self.question.labels(self.scenario),
+            n_labeled=labels_of(self.question, self.datasets),
             level=nan,
             alpha=nan,
             nominal=nan,
@@ -115,15 +124,15 @@ def _fits_json(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, int | float) and isfinite(value))
 
 
-def run_all(studies: Sequence[Study], workers: int) -> list[list[Cell]]:
+def run_all(studies: Sequence[Study], workers: int) -> list[Measured]:
     """Many studies are spread whole. Of a few, each one's calls are spread in turn."""
     with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
         if (
             workers != -1
             and whole("workers, or -1 for one on each core,", workers, 1, 100_000) == 1
         ):
-            return [study.run(progress) for study in studies]
+            return [study.measure(progress) for study in studies]
         with started(workers) as pool:
             if len(studies) < pool.count:
-                return [study.run(progress, pool) for study in studies]
-            return pool.map(Study.run, ((study, Progress(None)) for study in studies))
+                return [study.measure(progress, pool) for study in studies]
+            return pool.map(Study.measure, ((study, Progress(None)) for study in studies))

@@ -27,9 +27,9 @@ def watched_throughout(scenario: Scenario) -> Scenario:
     return scenario.vary(start=1) if late else scenario
 
 
-def labels_at(scenario: Scenario, step: int | None) -> float | None:
+def labels_at(scenario: Scenario, step: int | None) -> int | None:
     found = judged_step(scenario, step)
-    return scenario.labels if found is None else found[1] * found[0].batch
+    return None if found is None else found[1] * found[0].batch
 
 
 def listed_steps(first: int, last: int, *wanted: int) -> Array:

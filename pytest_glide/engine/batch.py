@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from glide_estimators.inputs import numbers
+
 from ..scenarios.base import Array, Derived
 
 
@@ -44,7 +46,8 @@ def _split(source: str, labeled: bool, columns: Mapping[str, Any]) -> Array | li
         if np.ptp(np.diff(ends, prepend=0)) == 0:
             return np.asarray(values.take(index).reshape(len(y_true), -1))
         return np.split(values.take(index), ends[:-1])
-    return [np.asarray(v)[np.isnan(y) != labeled] for v, y in zip(values, y_true, strict=True)]
+    pairs = zip(values, y_true, strict=True)
+    return [numbers(source, v)[np.isnan(numbers("y_true", y)) != labeled] for v, y in pairs]
 
 
 SPLITS: Derived = {

@@ -45,6 +45,16 @@ def confirm_fast_form(method: Method, level: float) -> None:
         )
 
 
+def takes_batches(method: Method, level: float) -> bool:
+    caller = method.caller
+    try:
+        confirm_fast_form(method, level)
+    except Misbehaviour:
+        return False
+    first = caller.batches(Piece(caller.datasets, 0, caller.datasets.at_most(DATASETS)))
+    return bool((comparable(method, list(first), level) != BROKEN).any())
+
+
 def comparable(method: Method, batches: Sequence[Batch], level: float, attempt: int = 0) -> Array:
     """A row of finite numbers for each dataset. The run itself counts those that break."""
     rows, answers, _, faults = joined(

@@ -11,14 +11,17 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from math import prod
+from numbers import Real
 from operator import itemgetter
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from ..errors import MAX_ROWS, InputError, whole
-from ..scenarios.base import Array, Listing, Scenario
+from ..scenarios.base import Array, Baselines, Listing, Scenario
+from ..scenarios.inferred import LOOKED_AT, inferred_baselines, label_count
 from ..scenarios.tables import rows_from_counts
 from ..truths import Truth
 from .batch import SPLITS, Batch
@@ -48,7 +51,7 @@ class Datasets:
     def __init__(
         self, scenario: Scenario, seed: int, offered: Mapping[str, Any] = {}, series: str = ""
     ) -> None:
-        self.scenario = scenario
+        self.scenario, self._seed, self._offered = scenario, seed, offered
         self.tabulation = scenario.tabulation
         self._entropy = int.from_bytes(
             hashlib.sha256(f"{series}{seed} {scenario}".encode()).digest()
@@ -86,14 +89,43 @@ class Datasets:
             elif value is not None or self.truth.given is not None:
                 self.constants[name] = self.truth.given if value is None else value
         self._derived = derived
+        self._example = {name: column[0] for name, column in example.items()}
         self.names = self.batch(0, 1, example).names
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": {}}
 
+    def of(self, scenario: Scenario, series: str = "") -> "Datasets":
+        """Other datasets under the same seed."""
+        return Datasets(scenario, self._seed, self._offered, series)
+
     @property
     def listing(self) -> Listing | None:
         return self.scenario.listing
+
+    @cached_property
+    def baselines(self) -> Baselines | None:
+        if self.scenario.infers_baselines:
+            return self.scenario.baselines or inferred_baselines(self._example, self._truth)
+        return self.scenario.baselines
+
+    @cached_property
+    def labels(self) -> float | None:
+        """The expected number of labelled rows, as the scenario states it or as it is drawn."""
+        if self.scenario.labels or not label_count(self._example):
+            return self.scenario.labels
+
+        def counts(size: int) -> list[float]:
+            with global_generators_restored():
+                columns = self.drawn(np.random.default_rng(1), size)
+            return [label_count({n: c[k] for n, c in columns.items()}) or 0 for k in range(size)]
+
+        few = counts(4)
+        return few[0] if len(set(few)) == 1 else round(fmean(counts(LOOKED_AT)), 1)
+
+    @property
+    def has_cost(self) -> bool:
+        return isinstance(self._example.get("cost"), Real)
 
     def at_most(self, count: int) -> int:
         """That many datasets, or all of them if there are fewer."""
@@ -198,6 +230,11 @@ class Piece:
             return [self._counts]
         # As rows, a piece of a tabulated scenario would not fit in memory.
         return self.datasets.rows(self.start, self.stop) if self.datasets.tabulation else self._rows
+
+    def costs(self) -> Array | None:
+        if not self.datasets.has_cost:
+            return None
+        return np.concatenate([batch.columns["cost"] for batch in self._rows], dtype=float)
 
     @cached_property
     def _counts(self) -> Batch:

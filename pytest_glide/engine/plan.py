@@ -35,6 +35,8 @@ class Plan:
     most: int
     """The replications after which it ends, settled or not."""
     guides: Guides | None = None
+    label_ratio: float | None = 1.0
+    """The first baseline's labels over the tested method's. None to go by the costs drawn."""
 
     @property
     def claim(self) -> Claim:

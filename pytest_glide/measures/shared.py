@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from ..scenarios.base import Array
 from .figures import with_errors
-from .sums import reach, share
+from .sums import Pairs, reach, share
 from .tally import Tally
 
 BAR = float(ndtri(0.95))
@@ -20,13 +20,19 @@ def rate_figures(name: str, rate: float, se: float) -> dict[str, Any]:
 
 
 def size_figures(tally: Tally, level: float) -> dict[str, Any]:
+    spent = Pairs(tally.usable, a=tally.total("cost"), aa=tally.total("cost squared"))
+    cost = with_errors(cost=spent.mean()) if "cost" in tally.totals else {}
     if not (tally.sizes.count or tally.infinite):
-        return {}
+        return cost
     sizes = tally.kept("size")
     low, high = percentile_band(sizes, level)
-    return {"width_low": low, "width_high": high} | with_errors(
-        width_mean=(inf, nan) if tally.infinite else tally.sizes.mean(),
-        infinite_width=share(tally.infinite, tally.mass),
+    return (
+        cost
+        | {"width_low": low, "width_high": high}
+        | with_errors(
+            width_mean=(inf, nan) if tally.infinite else tally.sizes.mean(),
+            infinite_width=share(tally.infinite, tally.mass),
+        )
     )
 
 

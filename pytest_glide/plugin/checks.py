@@ -152,6 +152,7 @@ class EssAtLeast(_Check):
         labels: float | None = None,
         ratio: float | None = None,
         baseline: EstimatorLike | None = None,
+        baseline_scenario: Scenario | None = None,
         step: int | None = None,
         joint: bool = False,
         claim: Claim | None = None,
@@ -167,7 +168,7 @@ class EssAtLeast(_Check):
         with refusals():
             chosen = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
             other = None if baseline is None else resolve(baseline)
-            question = Efficiency(joint, claim, step, other, labels, ratio)
+            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
             return self._check(chosen, scenario, options, question, guide)
 
 

@@ -10,7 +10,7 @@ from ..cells import Cell, explain
 from . import rows, summary
 from .run import Run
 from .steps import step_table
-from .sweeps import Sweep, is_number, sweeps
+from .sweeps import Sweep, contests, is_number, sweeps
 
 MOST_DRAWN = 40
 """Sweeps and failures beyond this many get no pictures, so that drawing stays a small cost."""
@@ -29,6 +29,7 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
         run=run,
         sweeps=found,
         grids=_grids(found),
+        contests=contests(found),
         drawn=MOST_DRAWN if pictures else 0,
         summary=summary,
         tables=rows,

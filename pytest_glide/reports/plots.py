@@ -4,6 +4,7 @@ import io
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -14,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
 from .steps import Curve, drawn_at, step_curves
-from .sweeps import Entry, Sweep, is_number, is_valid
+from .sweeps import Entry, Sweep, is_number
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers differ too.
 TESTED: dict[str, Any] = {"color": "#0072B2", "marker": "o", "zorder": 3}
@@ -23,6 +24,7 @@ BESIDE: dict[str, dict[str, Any]] = {
     PROXY_ONLY: {"color": "#E69F00", "marker": "^"},
 }
 BASELINE: dict[str, Any] = {"color": "#CC79A7", "marker": "D"}
+RIVAL_COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
 FAILED = "#D55E00"
 GUIDE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
 STYLE = {
@@ -55,7 +57,7 @@ def sweep_pictures(sweep: Sweep) -> list[Picture]:
         if any(np.isfinite(other.cell.width_mean) for other in entries):
             caption = f"Mean {cell.width_name} {at}, with its percentile band"
             drawings.append((caption, lambda: _width(_axes(field), entries)))
-        if any(np.isfinite(other.cell.ess) and is_valid(other.cell) for other in entries):
+        if any(np.isfinite(other.cell.ess) and other.cell.is_valid for other in entries):
             caption = f"Effective sample size {at}; the dashes mark the label count"
             drawings.append((caption, lambda: _ess(_axes(field), entries)))
         if any(np.isfinite(other.cell.delay_median) for other in entries):
@@ -70,6 +72,41 @@ def sweep_pictures(sweep: Sweep) -> list[Picture]:
         drawings.append((curve.caption + where, partial(_by_step, entry, curve)))
     with matplotlib.style.context(["default", STYLE]):
         return [_picture(caption, draw()) for caption, draw in drawings]
+
+
+def contest_picture(rivals: list[Sweep]) -> Picture:
+    """Every estimator's width: along the swept field, or else against its coverage."""
+    field, level = rivals[0].field, min(rivals[0].levels, key=lambda at: abs(at - 0.9))
+    with matplotlib.style.context(["default", STYLE]):
+        axes = _axes(field or rivals[0].first.measure)
+        axes.figure.set_size_inches(6.3, 3)  # type: ignore[union-attr]
+        axes.set_position((0.11, 0.16, 0.55, 0.8))
+        axes.yaxis.set_label_coords(-0.15, 0.5)
+        for sweep, color, marker in zip(
+            rivals, cycle(RIVAL_COLORS), cycle("osD^vP*h<"), strict=False
+        ):
+            entries = sweep.at(level)
+            cells = [entry.cell for entry in entries]
+            xs = _positions(entries) if field else [cell.rate for cell in cells]
+            widths = _column(cells, "width_mean")
+            _line(
+                axes,
+                xs,
+                widths,
+                {"color": color, "marker": marker, "label": f" {sweep.estimator[:34]}"},
+            )
+            if not field:
+                axes.hlines(widths, _column(cells, "rate_low"), _column(cells, "rate_high"), color)
+            for x, width, cell in zip(xs, widths, cells, strict=True):
+                if not cell.is_valid:
+                    axes.plot(x, width, "x", color="black", markersize=9, zorder=4)
+        if not field:
+            axes.axvline(level, **GUIDE)
+        axes.set_ylabel(rivals[0].first.width_name)
+        axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+        return _picture(
+            f"Mean {rivals[0].first.width_name} at level {level:g}; × is not valid", axes
+        )
 
 
 def zip_picture(cell: Cell) -> Picture | None:
@@ -113,10 +150,14 @@ def _picture(caption: str, axes: Axes) -> Picture:
     return Picture(caption, "data:image/svg+xml;base64," + b64encode(buffer.getvalue()).decode())
 
 
+def _positions(entries: list[Entry]) -> list[Any]:
+    numeric = all(is_number(entry.x) for entry in entries)
+    return [entry.x if numeric else str(entry.x) for entry in entries]
+
+
 def _series(entries: list[Entry]) -> Iterator[tuple[list[Any], list[Cell], dict[str, Any]]]:
     """Each method's x values, cells and style."""
-    numeric = all(is_number(entry.x) for entry in entries)
-    xs = [entry.x if numeric else str(entry.x) for entry in entries]
+    xs = _positions(entries)
     for name in dict.fromkeys(name for entry in entries for name in entry.beside):
         pairs = [(x, e.beside[name]) for x, e in zip(xs, entries, strict=True) if name in e.beside]
         yield [x for x, _ in pairs], [cell for _, cell in pairs], BESIDE.get(name, BASELINE)
@@ -207,7 +248,9 @@ def _ess(axes: Axes, entries: list[Entry]) -> Axes:
     """Proxy only and rejected points are left out: an invalid method's ESS means nothing."""
     *_, (xs, cells, style) = _series(entries)
     axes.plot(xs, _column(cells, "n_labeled"), **GUIDE, marker="_")
-    _line(axes, xs, np.where(list(map(is_valid, cells)), _column(cells, "ess"), np.nan), style)
+    _line(
+        axes, xs, np.where([cell.is_valid for cell in cells], _column(cells, "ess"), np.nan), style
+    )
     axes.set_ylabel("labels")
     return axes
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
 from .summary import outcome
-from .sweeps import Entry, Sweep, is_valid
+from .sweeps import Entry, Sweep
 
 NOTHING = "-"
 CONTROLS = "Controls and known limits, which must be rejected"
@@ -76,6 +76,8 @@ def _entry_row(entry: Entry) -> dict[str, str]:
         **{f"{name}\ncovers": number(other.rate, ".2f") for name, other in entry.beside.items()},
         cell.width_name: number(cell.width_mean, ".4g"),
         "ESS /\nlabels": _ess([cell]),
+        "cost": number(cell.cost, ",.0f" if cell.cost >= 1000 else ".4g"),
+        "rank": number(cell.rank, ".0f"),
         "median\ndelay": number(cell.delay_median, ",.0f").replace("inf", "never"),
         "never\nalarms": number(cell.never_alarms, ".3f"),
         "alarms\nearly": number(cell.early_alarms, ".3f"),
@@ -105,6 +107,7 @@ def _sweep_row(sweep: Sweep) -> dict[str, str]:
         "median\ndelay": _span((cell.delay_median for cell in shown), ".0f").replace(
             "inf", "never"
         ),
+        "rank": _span((cell.rank for cell in shown), ".0f"),
         "cause": (sweep.is_control and sweep.focus.cell.diagnosis) or NOTHING,
         "verdict": outcome(bad[0]).upper() if bad else verdict,
     }
@@ -116,7 +119,7 @@ def _setting(cell: Cell) -> dict[str, str]:
 
 def _ess(shown: Sequence[Cell]) -> str:
     """The ESS of a method that is not valid means nothing."""
-    valid = [cell for cell in shown if is_valid(cell) and not isnan(cell.ess_ratio)]
+    valid = [cell for cell in shown if cell.is_valid and not isnan(cell.ess_ratio)]
     if not valid:
         return NOTHING
     if any(isnan(cell.n_labeled) for cell in valid):

@@ -17,7 +17,8 @@ class Failure(NamedTuple):
 def failures(run: Run) -> list[Failure]:
     bad = (cell for cell in run.cells if not cell.ok)
     return [
-        Failure(test, list(cells)) for (test, _), cells in groupby(bad, lambda c: (c.test, c.study))
+        Failure(test, list(cells))
+        for (test, *_), cells in groupby(bad, lambda c: (c.test, c.study, c.estimator))
     ]
 
 

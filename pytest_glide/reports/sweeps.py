@@ -8,7 +8,7 @@ from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from ..cells import Cell
+from ..cells import SIDE_BY_SIDE, Cell
 
 COORDINATE = "coordinate"
 SIZES = re.compile(r"n|n_\w+|\w*(size|count|labels)|start")
@@ -89,18 +89,14 @@ class Sweep:
         ):
             return ""
         cells = [(entry.x, entry.cell) for entry in self.entries]
-        doubtful = max((x for x, cell in cells if not is_valid(cell)), default=-inf)
+        doubtful = max((x for x, cell in cells if not cell.is_valid), default=-inf)
         valid = [x for x in values if x > doubtful]
-        rejected = any(cell.verdict == "fail" and not is_valid(cell) for _, cell in cells)
+        rejected = any(cell.verdict == "fail" and not cell.is_valid for _, cell in cells)
         return f"Valid from {self.field} = {valid[0]:g} on." if valid and rejected else ""
 
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def is_valid(cell: Cell) -> bool:
-    return cell.verdict == "pass" or cell.diagnosis.startswith(("inefficient", "conservative"))
 
 
 def sweeps(cells: list[Cell]) -> list[Sweep]:
@@ -122,6 +118,15 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
             sweep.entries.sort(key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
     labelled = _labelled(list(found.values()))
     return sorted(labelled, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
+
+
+def contests(found: list[Sweep]) -> list[list[Sweep]]:
+    """The sweeps of estimators that were run side by side and have widths, by scenario."""
+    rivals: dict[object, list[Sweep]] = defaultdict(list)
+    for sweep in found:
+        if sweep.first.sweep == SIDE_BY_SIDE and sweep.first.width_name:
+            rivals[sweep.title, sweep.field].append(sweep)
+    return [alike for alike in rivals.values() if len(alike) > 1]
 
 
 def _by_check(cells: list[Cell]) -> dict[tuple[str, ...], list[Entry]]:

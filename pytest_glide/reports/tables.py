@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cells import Cell
+from ..cells import SIDE_BY_SIDE, Cell
 from ..errors import InputError
 from ..settings import PROFILES
 from .run import Run, encodable, in_order, provenance
@@ -97,7 +97,8 @@ def _renumbered(cells: list[Cell]) -> list[Cell]:
     result = []
     for cell in cells:
         if not cell.test:
-            place = *cell.key[3:], cell.study, cell.role == "tested" or cell.estimator
+            alone = cell.role == "tested" and cell.sweep != SIDE_BY_SIDE
+            place = *cell.key[3:], cell.study, alone or cell.estimator
             seen[place] += 1
             study = numbers.setdefault((cell.study, cell.scenario, seen[place]), len(numbers))
             cell = replace(cell, study=study)

@@ -1,5 +1,6 @@
 """The view at the end of a pytest run: at most 100 columns, failures first."""
 
+import re
 from collections.abc import Iterator
 from textwrap import fill, wrap
 
@@ -69,8 +70,10 @@ def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
 
 def _table(table: rows.Table, flexible: list[int]) -> str:
     """The ``flexible`` columns hold users' text, and are folded to make the table fit."""
-    columns = zip(table.headers, *table.rows, strict=True)
-    widths = [max(len(line) for text in column for line in text.split("\n")) for column in columns]
+    widths = _widths(table)
+    if sum(widths) + 2 * (len(widths) - 1) > WIDTH:
+        table = table._replace(headers=[re.sub(r" (?=\w)", "\n", text) for text in table.headers])
+        widths = _widths(table)
     # Text is folded at its spaces, and only then within its words.
     words = [
         max(len(word) for row in table.rows for word in row[k].split() or [""]) for k in flexible
@@ -96,6 +99,11 @@ def _table(table: rows.Table, flexible: list[int]) -> str:
     lines = zip(*head, strict=True)
     rule = ["-" * width for width in widths]
     return tabulate([*lines, rule, *body], tablefmt="plain", disable_numparse=True)
+
+
+def _widths(table: rows.Table) -> list[int]:
+    columns = zip(table.headers, *table.rows, strict=True)
+    return [max(len(line) for text in column for line in text.split("\n")) for column in columns]
 
 
 def _cut(text: str, width: int) -> str:

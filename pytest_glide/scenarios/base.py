@@ -24,10 +24,12 @@ ALWAYS_SHOWN = ("correlation", "n_labeled", "n_unlabeled")
 
 
 class Baselines(NamedTuple):
-    """Vectorized estimators that are shown beside the method under test."""
+    """Estimators that are shown beside the method under test."""
 
     true_only: Callable[..., Any]
     proxy_only: Callable[..., Any]
+    vectorized: bool | None = None
+    """If this is not said, each gets batches only if it answers them as it does their datasets."""
 
 
 class Tabulation(NamedTuple):
@@ -105,6 +107,11 @@ class Scenario(ABC):
     @property
     def baselines(self) -> Baselines | None:
         return None
+
+    @property
+    def infers_baselines(self) -> bool:
+        """Whether, having none of its own, it gets those that suit the columns that it draws."""
+        return True
 
     @property
     def constants(self) -> Mapping[str, Any]:

@@ -14,6 +14,7 @@ import glide_estimators as reference
 
 from .base import Array, Baselines
 
+_ours = partial(Baselines, vectorized=True)
 _true_only = partial(reference.true_only, published=True)
 _proxy_only = partial(reference.proxy_only, published=True)
 _stratified = partial(reference.stratified_true_only, published=True)
@@ -28,9 +29,15 @@ def _clustered_proxies(y_proxy: Array, clusters: Array) -> Any:
     return _clustered(y_proxy, clusters)
 
 
-WEIGHTED = Baselines(partial(reference.weighted_true_only, published=True), _proxy_only)
-STRATIFIED = Baselines(_stratified, _stratified_proxies)
-CLUSTERED = Baselines(_clustered, _clustered_proxies)
+def _weighted_or_unreached(y_true: Array, pi: Array) -> Any:
+    """A sampler that has spent its budget gives the remaining rows no chance at all."""
+    return WEIGHTED.true_only(y_true, np.where(np.asarray(pi, float) == 0, 1e-300, pi))
+
+
+WEIGHTED = _ours(partial(reference.weighted_true_only, published=True), _proxy_only)
+WEIGHTED_OR_UNREACHED = WEIGHTED._replace(true_only=_weighted_or_unreached)
+STRATIFIED = _ours(_stratified, _stratified_proxies)
+CLUSTERED = _ours(_clustered, _clustered_proxies)
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,12 @@ class AtSteps:
 
 def uniform(quantile: float | None) -> Baselines:
     if quantile is None:
-        return Baselines(_true_only, _proxy_only)
+        return _ours(_true_only, _proxy_only)
 
     def of_proxies(y_proxy: Array, counts: Array | None = None) -> Any:
         return reference.true_only_quantile(y_proxy, quantile, counts=counts)
 
-    return Baselines(reference.true_only_quantile, of_proxies)
+    return _ours(reference.true_only_quantile, of_proxies)
 
 
 def sequences(batch: int) -> Baselines:
@@ -75,7 +82,7 @@ def sequences(batch: int) -> Baselines:
         )
         return AtSteps(sequence, batch)
 
-    return Baselines(of_labels, of_proxies)
+    return _ours(of_labels, of_proxies)
 
 
 def quantile_sequences(batch: int, quantile: float, example: Array) -> Baselines:
@@ -96,7 +103,7 @@ def quantile_sequences(batch: int, quantile: float, example: Array) -> Baselines
     def of_proxies(proxy_labeled: Array) -> AtSteps:
         return AtSteps(sequence(proxy_labeled), batch)
 
-    return Baselines(of_labels, of_proxies)
+    return _ours(of_labels, of_proxies)
 
 
 def guides(columns: Collection[str], has_quantile: bool) -> list[Callable[..., Any]]:

@@ -111,6 +111,10 @@ class Stream(Scenario):
         return baselines.quantile_sequences(self.batch, quantile, self._example["y_labeled"])
 
     @property
+    def infers_baselines(self) -> bool:
+        return False
+
+    @property
     def parameters(self) -> dict[str, Any]:
         return self.scenario.parameters | {name: getattr(self, name) for name in OWN_FIELDS}
 

@@ -89,7 +89,7 @@ def test_the_baselines_answer_once_a_step(quantile):
     data = {name: column for name, column in drawn(by_label).items() if "labeled" in name}
 
     def bounds(stream):
-        of_labels, of_proxies = stream.baselines
+        of_labels, of_proxies = stream.baselines[:2]
         pool = [] if quantile else [data["proxy_unlabeled"], stream.constants["pool_sizes"]]
         fits = of_labels(data["y_labeled"]), of_proxies(data["proxy_labeled"], *pool)
         return np.array([[*fit.interval(0.9), fit.estimate] for fit in fits])
