@@ -16,6 +16,7 @@ from .registry import EstimatorLike, Expect, resolve
 from .reports.run import Run, provenance
 from .scenarios.base import Scenario
 from .scenarios.sweep import scenarios_in
+from .search.running import Search, asks_for_search
 from .settings import PROFILES, Levels, Options
 from .study import Study, run_all
 
@@ -38,6 +39,8 @@ def evaluate(
     power: float | None = None,
     null: Any = None,
     guide: EstimatorLike | None = None,
+    search: Mapping[str, Any] | None = None,
+    search_settings: int | None = None,
     workers: int = 1,
     expect: Expect | None = None,
     vectorized: bool | None = None,
@@ -68,6 +71,13 @@ def evaluate(
     exactly = PROFILES["ci"].changed({"max_replications": options.get("replications")})
     settings = question.settings(exactly, None, alpha, options)
     guiding = None if guide is None else resolve(guide)
+    if asks_for_search(search, search_settings):
+        # Each search ends at a setting of its own, so there is nothing to rank.
+        how = settings, question, guiding, search, search_settings
+        searches = [Search(each, at, *how) for at in scenarios_in(scenarios) for each in chosen]
+        ended = enumerate(run_all(searches, workers))
+        rows = [replace(cell, study=index) for index, each in ended for cell in each.cells]
+        return as_frame(Run(rows, provenance("ci", settings)))
     if several and settings.rule.replications is None:
         # A verdict may come too soon to tell two widths apart.
         settings = settings.changed({"replications": AMPLE})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from math import isfinite, nan
-from typing import Any
+from typing import Any, Protocol
 
 from .cells import Cell
 from .conclusions import concluded
@@ -124,7 +124,11 @@ def _fits_json(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, int | float) and isfinite(value))
 
 
-def run_all(studies: Sequence[Study], workers: int) -> list[Measured]:
+class Measurable(Protocol):
+    def measure(self, progress: Progress, workers: Workers | None = None) -> Measured: ...
+
+
+def run_all(studies: Sequence[Measurable], workers: int) -> list[Measured]:
     """Many studies are spread whole. Of a few, each one's calls are spread in turn."""
     with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
         if (
@@ -135,4 +139,4 @@ def run_all(studies: Sequence[Study], workers: int) -> list[Measured]:
         with started(workers) as pool:
             if len(studies) < pool.count:
                 return [study.measure(progress, pool) for study in studies]
-            return pool.map(Study.measure, ((study, Progress(None)) for study in studies))
+            return pool.map(lambda study: study.measure(Progress(None)), zip(studies))

@@ -1,6 +1,6 @@
 """The fixtures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
@@ -15,12 +15,14 @@ from ..questions import Coverage, Efficiency, Question, Rejection
 from ..registry import Estimator, EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
+from ..search.running import Search, asks_for_search
 from ..settings import Levels, Options
 from ..study import Study
 from .commands import with_commands
 from .marker import refusals
 from .options import CONFIG
 from .resolution import Resolution
+from .searching import allowing_for_search, starting_points
 from .selection import RESOLUTION
 from .sender import OUTBOX, Outbox
 from .splits import allowing_for_split
@@ -71,15 +73,22 @@ class _Check:
         question: Question,
         guide: EstimatorLike | None,
         alpha: Levels | None = None,
+        search: Mapping[str, Any] | None = None,
+        search_settings: int | None = None,
     ) -> CheckResult:
         guiding = None if guide is None else resolve(guide)
         resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
         levels = resolution.marker.keywords.get("levels")
         settings = question.settings(self._config.settings, levels, alpha, options)
-        studies = [
-            Study(estimator, point, allowing_for_split(settings, point), question, guiding)
-            for point in resolution.scenarios(estimator, scenario)
-        ]
+        points, studies = resolution.scenarios(estimator, scenario), list[Study | Search]()
+        if asks_for_search(search, search_settings):
+            how = settings, question, guiding, search, search_settings, allowing_for_split
+            for point in starting_points(self._request, points, scenario, search):
+                studies.append(Search(estimator, point, *how))
+        else:
+            for point in points:
+                adjusted = allowing_for_split(settings, point)
+                studies.append(Study(estimator, point, adjusted, question, guiding))
         self._outbox.open_checks += 1
         with closing(Progress(self._config.terminal)) as progress:
             results = [self._run(study, progress) for study in studies]
@@ -93,7 +102,7 @@ class _Check:
         measured = [cell for cells in results for cell in cells]
         return CheckResult(Run(measured, provenance(self._config.profile, settings)))
 
-    def _run(self, study: Study, progress: Progress) -> list[Cell]:
+    def _run(self, study: Study | Search, progress: Progress) -> list[Cell]:
         config, outbox = self._config, self._outbox
         position, outbox.studies = outbox.studies, outbox.studies + 1
         if config.replay and config.replay[0] == position:
@@ -101,10 +110,9 @@ class _Check:
         cells = []
         for cell in study.run(progress):
             cell = replace(cell, test=self._item.nodeid, sweep=self._function, study=position)
-            if config.stored_run:
-                cell = config.stored_run.compare(
-                    cell, outbox.cells, study.settings.rule.false_failure
-                )
+            if stored := config.stored_run:
+                risk = study.settings.rule.false_failure
+                cell = allowing_for_search(cell, stored.compare(cell, outbox.cells, risk))
             cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = ".".join(
@@ -127,6 +135,8 @@ class CoverageCheck(_Check):
         *,
         joint: bool = False,
         claim: Claim | None = None,
+        search: Mapping[str, Any] | None = None,
+        search_settings: int | None = None,
         expect: Expect | None = None,
         guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
@@ -138,7 +148,16 @@ class CoverageCheck(_Check):
             chosen = resolve(
                 estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors
             )
-            return self._check(chosen, scenario, options, Coverage(joint, claim), guide)
+            return self._check(
+                chosen,
+                scenario,
+                options,
+                Coverage(joint, claim),
+                guide,
+                None,
+                search,
+                search_settings,
+            )
 
 
 class EssAtLeast(_Check):
@@ -183,6 +202,8 @@ class SizeCheck(_Check):
         alpha: Levels | None = None,
         null: Any = None,
         claim: Claim | None = None,
+        search: Mapping[str, Any] | None = None,
+        search_settings: int | None = None,
         expect: Expect | None = None,
         guide: EstimatorLike | None = None,
         vectorized: bool | None = None,
@@ -192,8 +213,9 @@ class SizeCheck(_Check):
         """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
         with refusals():
             chosen = resolve(test, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
+            question = Rejection(None, null, None, claim)
             return self._check(
-                chosen, scenario, options, Rejection(None, null, None, claim), guide, alpha
+                chosen, scenario, options, question, guide, alpha, search, search_settings
             )
 
 

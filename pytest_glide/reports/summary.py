@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ..cells import Cell
+from ..search import SEARCHING
 from .run import Run, cell_name
 
 
@@ -72,6 +73,8 @@ def comparison_lines(run: Run) -> list[str]:
 def listed(run: Run) -> dict[str, list[str]]:
     """The lists that a reader should not miss, by heading."""
     tested = run.tested
+    found = (c for c in tested if c.ok and SEARCHING in c.scenario)
+    searches = {(c.test, c.study, c.estimator): c.finding.partition("\n")[0] for c in found}
     lists = {
         "Tests that failed for another reason": run.failed_tests,
         "Tests with no full result": run.missing_tests,
@@ -82,6 +85,7 @@ def listed(run: Run) -> dict[str, list[str]]:
                 if c.ok and c.expect == "valid" and c.cause
             }.values()
         )[::-1],
+        "Searches": list(searches.values()),
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],
         "Missing cells": run.missing_cells,

@@ -1,0 +1,166 @@
+"""Running a method at the settings of a search: quick probes, and full checks."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from math import isclose, isnan, sqrt
+from time import monotonic
+
+from ..cells import Cell, Verdict
+from ..engine.workers import Workers
+from ..progress import Progress
+from ..registry import Estimator
+from ..scenarios.base import Scenario
+from ..settings import Rule, Settings
+from ..study import Study
+from .box import Box, Setting
+
+__tracebackhide__ = True
+
+MOST_CHECKS = 100
+"""A search makes no more full checks than this, and each gets an equal share of its risk."""
+BROKEN, DOUBTED = 2000.0, 1000.0
+"""Scores above that of any rate of misses."""
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is searched, and how a study of it is made."""
+
+    box: Box
+    estimator: Estimator
+    settings: Settings
+    study: Callable[[Estimator, Scenario, Settings], Study]
+
+
+@dataclass(frozen=True)
+class Trial:
+    setting: Setting
+    cells: list[Cell]
+    subject: Subject
+
+    @property
+    def tested(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.role == "tested"]
+
+    @property
+    def verdict(self) -> Verdict:
+        gravest: tuple[Verdict, ...] = "error", "fail", "inconclusive", "pass"
+        return min((cell.verdict for cell in self.tested), key=gravest.index)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.tested[0].basis == "exact"
+
+    @property
+    def broke(self) -> bool:
+        """Where none is allowed, one broken replication is proof, on whichever datasets."""
+        return not self.subject.estimator.allow_errors and any(c.errors for c in self.tested)
+
+    @property
+    def worst(self) -> Cell:
+        return max(self.tested, key=self._score)
+
+    @property
+    def score(self) -> float:
+        """How far its worst cell lies beyond what is allowed, in standard deviations of a miss."""
+        return BROKEN if self.broke else self._score(self.worst)
+
+    @property
+    def excess(self) -> float:
+        """The furthest that a failed cell's rate of misses lies from α, as a share of α."""
+        failed = (cell for cell in self.tested if cell.verdict == "fail")
+        return max((abs(_miss_rate(cell) / cell.alpha - 1) for cell in failed), default=0)
+
+    def _score(self, cell: Cell) -> float:
+        if cell.verdict == "error" or isnan(cell.rate):
+            return DOUBTED
+        rule, allowed = self.subject.settings.rule, self.subject.estimator.allow_errors
+        gap = _miss_rate(cell) - cell.alpha
+        beyond = (abs(gap) if rule.calibrated else gap) - rule.tolerance * cell.alpha
+        score = beyond / sqrt(cell.alpha * cell.level)
+        if allowed and cell.errors:
+            too_many = cell.errors / cell.replications - allowed
+            return max(score, too_many / sqrt(allowed * (1 - allowed)))
+        return score
+
+
+def _miss_rate(cell: Cell) -> float:
+    counts_misses = cell.is_test if cell.alpha == 0.5 else isclose(cell.nominal, cell.alpha)
+    return cell.rate if counts_misses else 1 - cell.rate
+
+
+@dataclass
+class Trials:
+    """Probes only choose where to check, and have seeds of their own.
+
+    A check runs under the user's seed. Datasets depend on the scenario's description too, and no
+    setting is checked twice, so each check sees datasets that had no part in choosing it.
+    """
+
+    subject: Subject
+    progress: Progress
+    workers: Workers | None
+    checked: dict[Setting, Trial] = field(default_factory=dict)
+    probed: dict[Setting, Trial] = field(default_factory=dict)
+    """The latest probe of each setting."""
+    began: float = field(default_factory=monotonic)
+
+    def check(self, setting: Setting) -> Trial:
+        if setting not in self.checked:
+            assert len(self.checked) < MOST_CHECKS
+            settings = replace(self.subject.settings, rule=self._rule)
+            study = self._study(self.subject.estimator, setting, settings)
+            with self.subject.box.naming(setting):
+                cells = study.run(self.progress, self.workers)
+            self.checked[setting] = Trial(setting, cells, self.subject)
+        return self.checked[setting]
+
+    def probe(self, settings: Sequence[Setting], replications: int | None) -> list[Trial]:
+        """Run each for that many replications at most, with no baselines."""
+        subject, found = self.subject, []
+        digest = hashlib.sha256(f"probe {subject.settings.seed} {replications}".encode()).digest()
+        brief = replace(
+            subject.settings,
+            rule=replace(self._rule, replications=None if self._rule.detect else replications),
+            seed=int.from_bytes(digest[:4]),
+            max_replications=replications,
+        )
+        # A few replications cannot tell whether too many break, so that is scored instead.
+        patient = replace(subject.estimator, allow_errors=subject.estimator.allow_errors and 0.999)
+        at_once = 4 * self.workers.count if self.workers else 1
+        for first in range(0, len(settings), at_once):
+            some = settings[first : first + at_once]
+            studies = [self._study(patient, setting, brief) for setting in some]
+            for study in studies:
+                study.request = replace(study.request, baselines=[])
+            if self.workers:
+                results = self.workers.map(Study.run, ((s, Progress(None)) for s in studies))
+            else:
+                with subject.box.naming(some[0]):
+                    results = [studies[0].run(self.progress)]
+            self.require_time()
+            found += [Trial(*pair, subject) for pair in zip(some, results, strict=True)]
+            self.probed |= {trial.setting: trial for trial in found[first:]}
+        return found
+
+    def require_time(self) -> None:
+        if self._time_left <= 0:
+            raise OutOfTime
+
+    @property
+    def _rule(self) -> Rule:
+        rule = self.subject.settings.rule
+        return replace(rule, false_failure=rule.false_failure / MOST_CHECKS)
+
+    @property
+    def _time_left(self) -> float:
+        return self.subject.settings.time_budget - (monotonic() - self.began)
+
+    def _study(self, estimator: Estimator, setting: Setting, settings: Settings) -> Study:
+        timed = replace(settings, time_budget=max(self._time_left, 0))
+        return self.subject.study(estimator, self.subject.box.at(setting), timed)

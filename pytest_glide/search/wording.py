@@ -1,0 +1,77 @@
+"""What a search ended with, as cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..cells import Cell
+from . import SEARCHING
+from .box import Box, Setting
+from .trials import Trial
+
+
+@dataclass(frozen=True)
+class Record:
+    box: Box
+    tried: Sequence[Setting]
+    skipped: int
+    false_failure: float
+    """The risk that the checks shared, for each cell."""
+
+    def passed(self, start: Trial, worst: Trial) -> list[Cell]:
+        """The figures are those of the start, which is the same under every seed."""
+        cell, name = worst.worst, start.tested[0].estimator
+        said = (
+            f"{name}: no failure in {self._counts}, with {self.box.spans(self.tried)}.\n"
+            f"Worst {cell.measure} in a full check: {cell.rate:.1%} at {cell.setting} in "
+            f"{self.box.code(worst.setting)}."
+        )
+        if cell.expect == "invalid":
+            said += " As a control it must be rejected somewhere, and it was not."
+        return self._cells(start, self._label, finding=said)
+
+    def failed(self, found: Trial, simplest: Trial, seed: int) -> list[Cell]:
+        first = next(c for c in simplest.tested if c.verdict == simplest.verdict)
+        code = self.box.code(simplest.setting)
+        if all(cell.ok for cell in simplest.cells):
+            said = f"{first.estimator}: rejected in {code}, after {self._counts}.\n{first.finding}"
+            return self._cells(simplest, self._label, finding=said)
+        lines = [f"Simplest failing scenario: {code}"]
+        if first.seed != seed:
+            lines.append(f"- it seldom breaks there, so check it with seed={first.seed}.")
+        if len(self.tried) > 1:
+            where = "" if found is simplest else f", first in {self.box.code(found.setting)}"
+            lines.append(f"- found after {self._counts}{where}.")
+        cells = self._cells(simplest, None)
+        lead = next(cell.finding for cell in cells if not cell.ok)
+        said = "\n".join([*lines, lead])
+        return [replace(cell, finding=said) if cell.finding == lead else cell for cell in cells]
+
+    def unsettled(self, trial: Trial, reason: str) -> list[Cell]:
+        said = f"Inconclusive: {reason}, after {self._counts}. Raise it, or leave it out."
+        return self._cells(trial, None, verdict="inconclusive", ok=False, finding=said)
+
+    @property
+    def _counts(self) -> str:
+        count = len(self.tried)
+        return (
+            f"{count:,} setting{'s' * (count != 1)} tried ({self.skipped:,} skipped as impossible)"
+        )
+
+    @property
+    def _label(self) -> str:
+        return f"{self.box.scenario}{SEARCHING}{self.box}"
+
+    def _cells(self, trial: Trial, label: str | None, **changes: Any) -> list[Cell]:
+        cells = [replace(cell, scenario=label or cell.scenario) for cell in trial.cells]
+        return [
+            replace(
+                cell,
+                **changes,
+                # Controls and exact cells run no such risk.
+                false_failure=cell.false_failure and self.false_failure,
+            )
+            if cell.role == "tested"
+            else cell
+            for cell in cells
+        ]
