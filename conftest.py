@@ -38,24 +38,15 @@ register_all(
     reference.stratified_ppi_plus_plus,
     reference.stratified_ptd,
 )
-# At their published sizes these two designs undercover a little, which test_limits.py asserts.
+register_all(Active(), reference.weighted_true_only, reference.asi, reference.weighted_ptd)
 register_all(
-    Active(n_labeled=800, n_unlabeled=16_800),
-    reference.weighted_true_only,
-    reference.asi,
-    reference.weighted_ptd,
-)
-register_all(
-    Clustered(n_clusters=800, n_labeled_clusters=400, cluster_sizes=(1, 2, 3)),
+    Clustered(),
     reference.clustered_true_only,
     reference.clustered_ppi_plus_plus,
     reference.clustered_ptd,
 )
 
-# On binary data a good proxy seldom errs, and its variance is not seen until about 200 labels.
-STREAM = Stream(Binary(n_labeled=500, n_unlabeled=1500), start=200)
-# A prior pays off only when the pool is large enough to pin the proxy mean down.
-LARGE_POOL = STREAM.vary(n_labeled=400, n_unlabeled=8000)
+STREAM = Stream(Binary(n_labeled=500, n_unlabeled=1500), start=10)
 PRIORS = {
     "gaussian": reference.GaussianPrior(0.1),
     "laplace": reference.LaplacePrior(0.1),
@@ -69,10 +60,16 @@ for name, sequence in {
     register_all(STREAM, sequence)
     for kind, prior in PRIORS.items():
         assisted = partial(sequence, prior=prior)
-        register(assisted, name=f"{name}_{kind}_sequence", scenario=LARGE_POOL, vectorized=True)
+        register(assisted, name=f"{name}_{kind}_sequence", scenario=STREAM, vectorized=True)
 register(
     reference.ppi_plus_plus_sequence,
     name="growing_pool_sequence",
+    scenario=STREAM.vary(growing=True),
+    vectorized=True,
+)
+register(
+    partial(reference.ppi_plus_plus_sequence, prior=PRIORS["gaussian"]),
+    name="growing_pool_gaussian_sequence",
     scenario=STREAM.vary(growing=True),
     vectorized=True,
 )
@@ -86,7 +83,7 @@ def median_sequence(y_labeled: Array, proxy_labeled: Array, proxy_unlabeled: Arr
     )
 
 
-@register(scenario=STREAM, vectorized=True, expect="invalid")
+@register(scenario=STREAM.vary(start=200), vectorized=True, expect="invalid")
 def fixed_time_at_every_step(y_labeled: Array) -> reference.Estimate:
     n = np.arange(1, y_labeled.shape[-1] + 1)
     mean = y_labeled.cumsum(axis=-1) / n

@@ -29,7 +29,7 @@ RULES: dict[str, tuple[Settings, Callable[[Cell], bool]]] = {
 
 def check(shrinkage: float, scenario: Binary, settings: Settings, seed: int) -> Cell:
     def shrunk(y_true: Any, y_proxy: Any, counts: Any) -> reference.Estimate:
-        result = reference.ppi_plus_plus(y_true, y_proxy, counts=counts)
+        result = reference.ppi_plus_plus(y_true, y_proxy, counts=counts, published=True)
         return replace(result, standard_error=(1 - shrinkage) * result.standard_error)
 
     estimator = Estimator(shrunk, "shrunk", vectorized=True)

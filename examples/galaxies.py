@@ -29,27 +29,37 @@ def fixed_time(y_labeled: NDArray[np.float64]) -> reference.Estimate:
 
 
 GAUSSIAN, LAPLACE = reference.GaussianPrior(0.1), reference.LaplacePrior(0.1 / np.sqrt(2))
-known_mean = partial(reference.ppi_plus_plus_sequence, proxy_mean_known=True)
-METHODS: dict[str, Callable[..., Any]] = {
+STUDENT = reference.StudentPrior(0.1)
+Methods = dict[str, Callable[..., Any]]
+tuned = partial(reference.ppi_plus_plus_sequence, published=True)
+known_mean = partial(tuned, proxy_mean_known=True)
+METHODS: Methods = {
     "fixed-time": fixed_time,
-    "classical": reference.classical_sequence,
-    "PPI": reference.ppi_sequence,
-    "PPI++": reference.ppi_plus_plus_sequence,
+    "classical": partial(reference.classical_sequence, published=True),
+    "PPI": partial(reference.ppi_sequence, published=True),
+    "PPI++": tuned,
     "Gaussian prior, δ = 0": partial(known_mean, prior=GAUSSIAN),
     "Laplace prior, δ = 0": partial(known_mean, prior=LAPLACE),
-    "Student-t prior, δ = 0": partial(known_mean, prior=reference.StudentPrior(0.1)),
-    "Gaussian prior, δ = α/10": partial(reference.ppi_plus_plus_sequence, prior=GAUSSIAN),
+    "Student-t prior, δ = 0": partial(known_mean, prior=STUDENT),
+    "Gaussian prior, δ = α/10": partial(tuned, prior=GAUSSIAN),
+}
+# These are not in the paper. They join the table, and are left out of the figure.
+DEFAULTS: Methods = {
+    "default PPI++": reference.ppi_plus_plus_sequence,
+    "default, Gaussian prior": partial(reference.ppi_plus_plus_sequence, prior=GAUSSIAN),
+    "default, Laplace prior": partial(reference.ppi_plus_plus_sequence, prior=LAPLACE),
+    "default, Student-t prior": partial(reference.ppi_plus_plus_sequence, prior=STUDENT),
 }
 
 
-def study(path: Path, repetitions: int = 1000) -> pd.DataFrame:
+def study(path: Path, repetitions: int = 1000, methods: Methods = METHODS) -> pd.DataFrame:
     """Cumulative miscoverage and mean width, by method and step."""
     with np.load(path) as data:
         split = Empirical(
             data["Y"], data["Yhat"], n_labeled=1000, n_unlabeled=15_743, replace=False
         )
     tables = []
-    for name, method in METHODS.items():
+    for name, method in methods.items():
         cells = evaluate(
             method, Stream(split), levels=0.9, replications=repetitions, vectorized=True
         )
@@ -58,7 +68,7 @@ def study(path: Path, repetitions: int = 1000) -> pd.DataFrame:
 
 
 def table(by_step: pd.DataFrame) -> pd.DataFrame:
-    wide = by_step.pivot(index="method", columns="step").loc[list(METHODS)]
+    wide = by_step.pivot(index="method", columns="step").loc[by_step.method.unique()]
     widths = {f"width at {step}": wide["width_mean", step] for step in (40, 100, 1000)}
     return pd.DataFrame({"miscoverage by 1000": wide["miscoverage", 1000], **widths})
 
@@ -97,7 +107,7 @@ def main() -> None:
     if not options.data.is_file():
         parser.error(f"There is no file at {options.data}.")
     options.folder.mkdir(parents=True, exist_ok=True)
-    by_step = study(options.data)
+    by_step = study(options.data, methods=METHODS | DEFAULTS)
     table(by_step).to_csv(options.folder / "galaxies.csv")
     figure(by_step).savefig(options.folder / "galaxies.png")
     print(table(by_step).to_markdown(floatfmt=".4f"))

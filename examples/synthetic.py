@@ -19,9 +19,10 @@ import glide_estimators as reference
 from pytest_glide import Custom, Stream, evaluate
 
 Methods = dict[str, Callable[..., Any]]
-ppi = partial(reference.ppi_sequence, proxy_mean_known=True)
-PLAIN: Methods = {"classical": reference.classical_sequence, "PPI": ppi}
-TUNED: Methods = {"PPI++": partial(reference.ppi_plus_plus_sequence, proxy_mean_known=True)}
+AS_IN_THE_PAPER: dict[str, Any] = {"proxy_mean_known": True, "published": True}
+ppi = partial(reference.ppi_sequence, **AS_IN_THE_PAPER)
+PLAIN: Methods = {"classical": partial(reference.classical_sequence, published=True), "PPI": ppi}
+TUNED: Methods = {"PPI++": partial(reference.ppi_plus_plus_sequence, **AS_IN_THE_PAPER)}
 ASSISTED: Methods = {
     "Gaussian prior": partial(ppi, prior=reference.GaussianPrior(0.1)),
     "Laplace prior": partial(ppi, prior=reference.LaplacePrior(0.1 / np.sqrt(2))),

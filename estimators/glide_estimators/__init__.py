@@ -23,13 +23,13 @@ from .powered import (
 from .results import BootstrapEstimate, Estimate, QuantileEstimate
 from .sequences.losses import Loss, LossSequence, loss_sequence, quantile_loss, squared_loss
 from .sequences.means import (
-    ConfidenceSequence,
     classical_sequence,
     ppi_plus_plus_sequence,
     ppi_sequence,
     proxy_only_sequence,
 )
 from .sequences.priors import GaussianPrior, LaplacePrior, StudentPrior
+from .sequences.settings import ConfidenceSequence
 
 __all__ = [
     "BootstrapEstimate",

@@ -1,6 +1,7 @@
 """Predict-then-debias (Kluger et al. 2025): the rectified mean with a bootstrap interval.
 
-``rng`` is a seed or a generator. ``power_tuning=False`` fixes λ at 1.
+``rng`` is a seed or a generator. ``power_tuning=False`` fixes λ at 1. By default the draws give
+only the interval's shape: its place and width are those of the corrected estimate.
 """
 
 from collections.abc import Iterator
@@ -9,11 +10,13 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from . import designs
-from .inputs import Values
+from .inputs import Array, Values
+from .means import corrected_mean
 from .moments import Moments, StratifiedUnits, Units
+from .ranges import Bounds, refuse_bounds
 from .rectifier import PROXIES, combine, tune, untuned, variance_of
 from .resampling import resampled_means
-from .results import BootstrapEstimate
+from .results import BootstrapEstimate, CorrectedBootstrap
 from .rows import read
 
 Seed: TypeAlias = np.random.Generator | int | None
@@ -23,6 +26,7 @@ class BootstrapOptions(TypedDict, total=False):
     n_bootstrap: int
     """The number of resamples; 2,000 by default."""
     power_tuning: bool
+    bounds: Bounds
     published: bool
 
 
@@ -70,11 +74,12 @@ def stratified_ptd(
     groups: Values,
     *,
     counts: Values | None = None,
+    known_shares: bool = False,
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
     """For labels drawn within strata. Each stratum is resampled and tuned on its own."""
-    sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups))
+    sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups), known_shares)
     return _debiased(sample, rng, **options)
 
 
@@ -97,27 +102,45 @@ def _debiased(
     seed: Seed,
     n_bootstrap: int = 2000,
     power_tuning: bool = True,
-    published: bool = True,
+    bounds: Bounds = None,
+    published: bool = False,
 ) -> BootstrapEstimate:
     if n_bootstrap < 2:
         raise ValueError(f"n_bootstrap must be at least 2, not {n_bootstrap}. 2,000 is usual.")
     rng = np.random.default_rng(seed)
+    if published:
+        refuse_bounds(bounds)
+        draws = _draws(sample, n_bootstrap, rng, power_tuning)
+        return BootstrapEstimate(*_mean_and_spread(draws), draws)
+    fit = corrected_mean(sample, bounds, power_tuning)
+    draws = _draws(sample, n_bootstrap, rng, power_tuning)
+    return CorrectedBootstrap(
+        fit.estimate, fit.standard_error, draws, fit, *_mean_and_spread(draws)
+    )
+
+
+def _draws(sample: designs.Sample, resamples: int, rng: np.random.Generator, tuned: bool) -> Array:
+    """Ȳ* + λ(f̄ᵤ* − f̄ₗ*) in order, with λ = cov*(Ȳ*, f̄ₗ*) / (var*(f̄ₗ*) + s²(fᵤ)/N)."""
     draws: Any = 0.0
     pool_variance: Any = 0.0
     for share, labeled, pool in _strata(sample):
-        means = resampled_means(labeled, n_bootstrap, rng)
+        means = resampled_means(labeled, resamples, rng)
         spread = Units(means).moments()
         noise = pool.covariance / pool.size
-        gap = Moments(n_bootstrap, pool.mean, spread.covariance[PROXIES, PROXIES] + noise)
-        lam = tune(gap, spread.covariance[PROXIES, 0]) if power_tuning else untuned(spread)
+        gap = Moments(resamples, pool.mean, spread.covariance[PROXIES, PROXIES] + noise)
+        lam = tune(gap, spread.covariance[PROXIES, 0]) if tuned else untuned(spread)
         means[PROXIES] -= pool.mean[..., None]
         draws += share[..., None] * (means[0] - combine(lam[..., None], means[PROXIES]))
         pool_variance += share**2 * variance_of(lam, noise)
     # The unlabelled means are drawn from their normal approximation, all strata at once.
     draws += np.sqrt(abs(pool_variance))[..., None] * rng.standard_normal(draws.shape)
     draws.sort()
+    return np.asarray(draws)
+
+
+def _mean_and_spread(draws: Array) -> tuple[Any, Any]:
     summary = Units(draws[None]).moments()
-    return BootstrapEstimate(summary.mean[0], abs(summary.covariance[0, 0]) ** 0.5, draws)
+    return summary.mean[0], abs(summary.covariance[0, 0]) ** 0.5
 
 
 def _strata(sample: designs.Sample) -> Iterator[tuple[Any, Units, Moments]]:

@@ -1,6 +1,6 @@
 """Labelling designs. Each sorts rows into labelled and unlabelled sampling units."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +12,17 @@ from .rows import Rows
 class Sample(NamedTuple):
     """Labelled units hold Y and then the proxies; unlabelled ones hold the proxies alone."""
 
+    rows: Rows
     labeled: Units | StratifiedUnits
     unlabeled: Units | StratifiedUnits | None
     shares: Array | None = None
-    degrees_of_freedom: Any = None
+    known_shares: bool = False
+    clustered: bool = False
 
 
 def uniform(rows: Rows) -> Sample:
     y, proxies, counts, *_ = rows
-    return Sample(*_split([y, *proxies], proxies, counts))
+    return Sample(rows, *_split([y, *proxies], proxies, counts))
 
 
 def weighted(rows: Rows) -> Sample:
@@ -33,10 +35,10 @@ def weighted(rows: Rows) -> Sample:
     labeled, unlabeled = _split([y, *proxies, pi], proxies, counts)
     inverse = 1 / labeled.values[-1]
     weights = np.array([inverse] + [inverse - 1] * len(proxies))
-    return Sample(Units(labeled.values[:-1], labeled.counts, weights), unlabeled)
+    return Sample(rows, Units(labeled.values[:-1], labeled.counts, weights), unlabeled)
 
 
-def stratified(rows: Rows) -> Sample:
+def stratified(rows: Rows, known_shares: bool) -> Sample:
     y, proxies, counts, codes, names = rows
     sizes = Partition(codes, len(names), counts).total()
 
@@ -55,7 +57,7 @@ def stratified(rows: Rows) -> Sample:
     missing = np.isnan(y)
     labeled = within_strata(~missing, [y, *proxies], "labelled")
     unlabeled = within_strata(missing, proxies, "unlabelled") if proxies else None
-    return Sample(labeled, unlabeled, shares=sizes / sizes.sum(axis=-1, keepdims=True))
+    return Sample(rows, labeled, unlabeled, sizes / sizes.sum(axis=-1, keepdims=True), known_shares)
 
 
 def clustered(rows: Rows) -> Sample:
@@ -80,7 +82,7 @@ def clustered(rows: Rows) -> Sample:
     totals = [partition.total(proxy) for proxy in proxies]
     labeled = means(labels > 0, [partition.total(y, among), *totals], "labelled")
     unlabeled = means(labels < sizes, totals, "unlabelled") if proxies else None
-    return Sample(labeled, unlabeled, degrees_of_freedom=labeled.size - 1)
+    return Sample(rows, labeled, unlabeled, clustered=True)
 
 
 def _split(

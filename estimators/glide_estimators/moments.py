@@ -50,6 +50,24 @@ def running_moments(values: Array) -> Moments:
     return Moments.from_sums(steps, pivot, np.cumsum(centred, axis=-1, out=centred), products)
 
 
+def running_third_moment(values: Array, moments: Moments, lam: Any = None) -> Any:
+    """The third central moment of Y, or of Y − λf where each step has its own λ."""
+    y, *proxy = values - values[..., :1]
+    mean, s, n = moments.mean - values[..., :1], moments.covariance, moments.size
+
+    def so_far(terms: Array) -> Array:
+        return np.cumsum(terms, axis=-1, out=terms)
+
+    yy = y * y
+    cubes, offset, variance = so_far(yy * y), mean[0], s[0, 0]
+    if proxy:
+        (f,) = proxy
+        ff = f * f
+        cubes -= lam * (3 * so_far(yy * f) - lam * (3 * so_far(y * ff) - lam * so_far(ff * f)))
+        offset, variance = offset - lam * mean[1], variance - lam * (2 * s[0, 1] - lam * s[1, 1])
+    return cubes / n - offset * (variance * (3 - 3 / n) + offset * offset)
+
+
 @dataclass
 class Units:
     """Independent sampling units: rows or whole clusters.
@@ -73,6 +91,19 @@ class Units:
             lead = terms.shape[: terms.ndim - self.counts.ndim]
             return np.inner(terms.reshape(*lead, -1), self.counts)
         return np.vecdot(terms, self.counts)
+
+    def each(self, figure: Any) -> Array:
+        """A figure of each dataset, repeated for its units."""
+        return np.asarray(figure)[..., None]
+
+    def deviations(self, mean: Array) -> tuple[Array, Array | None]:
+        """Each unit's weighted distance from the mean, and its relative weight in that of Y."""
+        centred = self.values - mean[..., None]
+        if self.weights is None:
+            return centred, None
+        weight = self.total(self.weights)
+        relative = self.weights * self.each(self.size / (weight + (weight == 0)))
+        return centred * relative, relative[0]
 
     def moments(self) -> Moments:
         size = self.size
@@ -143,6 +174,22 @@ class StratifiedUnits:
     @cached_property
     def size(self) -> Array:
         return self.strata.total()
+
+    @property
+    def counts(self) -> Array | None:
+        return self.strata.counts
+
+    def total(self, terms: Array) -> Array:
+        return self.strata.total(terms)
+
+    def each(self, figure: Array) -> Array:
+        """A figure of each stratum, repeated for its units."""
+        lead = figure.shape[: -len(self.strata.shape)]
+        repeated = figure.reshape(*lead, -1).take(self.strata.slots, axis=-1)
+        return repeated.reshape(*lead, *self.strata.shape)
+
+    def deviations(self, mean: Array) -> tuple[Array, None]:
+        return self.values - self.each(mean), None
 
     def moments(self) -> Moments:
         strata, variables = self.strata, len(self.values)

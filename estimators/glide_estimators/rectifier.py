@@ -79,7 +79,11 @@ def _over_strata(sample: Sample, estimate: Any, variance: Any, lam: Array | None
     if sample.shares is not None:
         estimate = np.vecdot(sample.shares, estimate)
         variance = np.vecdot(sample.shares**2, variance)
-    if lam is not None:
-        lam = lam[0] if len(lam) == 1 else np.moveaxis(lam, 0, -1)
+    freedom = sample.labeled.size - 1 if sample.clustered else None
     # Rounding can leave a variance of zero just below it.
-    return Estimate(estimate, abs(variance) ** 0.5, sample.degrees_of_freedom, lam)
+    return Estimate(estimate, abs(variance) ** 0.5, freedom, by_proxy(lam))
+
+
+def by_proxy(lam: Array | None) -> Any:
+    """λ as a result shows it: several proxies lie on the last axis."""
+    return None if lam is None else lam[0] if len(lam) == 1 else np.moveaxis(lam, 0, -1)

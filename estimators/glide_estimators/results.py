@@ -2,12 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy.special import bdtr, ndtri, stdtrit
 
+from .correction import Correction
 from .inputs import Array, miscoverage
 
 
@@ -31,6 +32,40 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class CorrectedEstimate(Estimate):
+    """An estimate whose interval allows for few labels, and so need not be centred on it."""
+
+    # These follow from the correction, so dataclasses.replace must not seem to change them.
+    estimate: Any = field(init=False)
+    standard_error: Any = field(init=False)
+    degrees_of_freedom: Any = field(init=False)
+    correction: Correction = field(repr=False, compare=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "estimate", self.correction.centre)
+        object.__setattr__(self, "standard_error", self.correction.standard_error)
+        object.__setattr__(self, "degrees_of_freedom", self.correction.degrees_of_freedom)
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        middle, margin = self.reach(confidence_level)
+        return self.correction.limited(middle - margin, middle + margin)
+
+    def reach(self, confidence_level: float) -> tuple[Any, Any]:
+        upper_tail = 1 - miscoverage(confidence_level) / 2
+        distinct, position = self._freedoms
+        return self.correction.reach(ndtri(upper_tail), stdtrit(distinct, upper_tail)[position])
+
+    @cached_property
+    def _freedoms(self) -> tuple[Array, Array]:
+        # Student's quantile is slow, and a batch has few distinct degrees of freedom.
+        freedom = np.maximum(self.degrees_of_freedom, 1)
+        if freedom.min() == freedom.max():
+            return freedom.ravel()[:1], np.zeros((), np.intp)
+        distinct, position = np.unique(freedom, return_inverse=True)
+        return distinct, position.reshape(freedom.shape)
+
+
+@dataclass(frozen=True)
 class BootstrapEstimate:
     """The mean and spread of the sorted bootstrap ``draws``; intervals are their percentiles."""
 
@@ -47,6 +82,25 @@ class BootstrapEstimate:
         below, fraction = divmod(share * (self.draws.shape[-1] - 1), 1)
         low, high = self.draws[..., int(below)], self.draws[..., int(below) + 1]
         return low + fraction * (high - low)
+
+
+@dataclass(frozen=True)
+class CorrectedBootstrap(BootstrapEstimate):
+    """The corrected interval, with the draws' percentiles in place of a normal distribution's."""
+
+    analytic: CorrectedEstimate = field(repr=False)
+    draws_mean: Any = field(repr=False)
+    draws_spread: Any = field(repr=False)
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        middle, margin = self.analytic.reach(confidence_level)
+        normal = ndtri(1 - miscoverage(confidence_level) / 2) * self.draws_spread
+        scale = np.minimum(margin / (normal + (normal == 0)), 1) ** 2
+        below, above = (
+            np.sqrt(abs(margin**2 + scale * ((end - self.draws_mean) ** 2 - normal**2)))
+            for end in super().interval(confidence_level)
+        )
+        return self.analytic.correction.limited(middle - below, middle + above)
 
 
 @dataclass(frozen=True)

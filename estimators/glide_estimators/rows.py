@@ -33,6 +33,10 @@ class Rows(NamedTuple):
     names: Sequence[Any] = ()
     """The stratum or cluster that each code stands for."""
 
+    @property
+    def size(self) -> Any:
+        return Units(self.y, self.counts).size
+
 
 def read(y_true: Values, counts: Values | None, **others: Values) -> Rows:
     """Read ``y_proxy`` or ``y_proxies``, and one of ``pi``, ``groups`` and ``clusters``."""

@@ -1,4 +1,4 @@
-"""The reference estimators against glide-py's, on data where the mathematics is the same."""
+"""The published formulas against glide-py's, on data where the mathematics is the same."""
 
 import glide.estimators as glide
 import numpy as np
@@ -16,7 +16,7 @@ def both(function, estimator, scenario, names, index, **options):
     arrays = [data[name] for name in names.split()]
     theirs = getattr(glide, f"{estimator}MeanEstimator")().estimate
     seeds = ({"rng": 0}, {"random_seed": 0}) if "PTD" in estimator else ({}, {})
-    return function(*arrays, **options, **seeds[0]), theirs(
+    return function(*arrays, **options, **seeds[0], published=True), theirs(
         *arrays, **options, **seeds[1]
     ).confidence_interval
 
@@ -91,7 +91,7 @@ def test_the_weighted_estimators_coincide_once_normalising_makes_no_difference()
     y, f = data["y_true"] - np.nanmean(data["y_true"]), data["y_proxy"] - data["y_proxy"].mean()
     pi = np.full(3000, 1 / 3)
     expected = glide.IPWClassicalMeanEstimator().estimate(y, pi)
-    got = ours.weighted_true_only(y, pi)
+    got = ours.weighted_true_only(y, pi, published=True)
     assert got.estimate == pytest.approx(expected.mean, abs=1e-10)
     # The divisors differ: labels − 1 here, and rows − 1 there.
     assert got.standard_error * np.sqrt(999 / 1000 * 3000 / 2999) == pytest.approx(
@@ -102,5 +102,5 @@ def test_the_weighted_estimators_coincide_once_normalising_makes_no_difference()
         .estimate(y, f, pi, n_bootstrap=10_000, random_seed=0)
         .confidence_interval
     )
-    bounds = ours.weighted_ptd(y, f, pi, n_bootstrap=10_000, rng=0).interval()
+    bounds = ours.weighted_ptd(y, f, pi, n_bootstrap=10_000, rng=0, published=True).interval()
     assert bounds == pytest.approx((theirs.lower_bound, theirs.upper_bound), abs=0.17 * theirs.std)

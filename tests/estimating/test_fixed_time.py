@@ -25,6 +25,7 @@ BOOTSTRAPS = {
 }
 EVERY = [*ANALYTIC, *BOOTSTRAPS, ge.weighted_ptd]
 seeds = st.integers(0, 2**32)
+both_ways = pytest.mark.parametrize("published", [True, False], ids=["published", "default"])
 
 
 def data(seed, rows=240, labeled_share=0.4):
@@ -43,9 +44,24 @@ def data(seed, rows=240, labeled_share=0.4):
     }
 
 
+def coarsened(d, outcome):
+    """The same data on a discrete scale. Some values are so rare that a dataset may lack them."""
+    step = {
+        "continuous": lambda v: v,
+        "binary": lambda v: np.clip(np.floor(v + 0.5), 0, 1),
+        "ratings": lambda v: np.clip(np.floor(v / 2 + 4.5), 1, 5),
+        "nearly binary": lambda v: np.clip(np.floor(v / 2), -1, 1) + (v < 0),
+    }[outcome]
+    return d | {name: step(d[name]) for name in ("y_true", "y_proxy", "y_proxies")}
+
+
+outcomes = pytest.mark.parametrize("outcome", ["continuous", "binary", "ratings", "nearly binary"])
+
+
 def fit(estimator, columns, **options):
     wanted = inspect.signature(estimator).parameters
-    offered = {"quantile": 0.3, "rng": 1} | columns | options
+    offered = {"quantile": 0.3, "rng": 1, "published": True} | columns | options
+    wanted = {*wanted, "published", "bounds"} if "options" in wanted else wanted
     return estimator(**{name: value for name, value in offered.items() if name in wanted})
 
 
@@ -120,11 +136,13 @@ def test_several_proxies_solve_the_normal_equations():
 
 
 @pytest.mark.parametrize("estimator", [ge.multi_ppi_plus_plus, ge.multi_ptd])
-def test_redundant_proxies_change_nothing(estimator):
+@both_ways
+def test_redundant_proxies_change_nothing(estimator, published):
     d = data(3)
     a, b, _ = d["y_proxies"].T
     padded = np.column_stack([np.full(len(a), 0.1), a, a, b, 3 * a - b])
-    results = [estimator(d["y_true"], table) for table in (padded, np.column_stack([a, b]))]
+    tables = padded, np.column_stack([a, b])
+    results = [fit(estimator, d, y_proxies=table, published=published) for table in tables]
     slack = 1e-9 if estimator is ge.multi_ppi_plus_plus else 0.4 * results[0].standard_error
     assert results[0].interval(0.9) == pytest.approx(results[1].interval(0.9), abs=slack)
 
@@ -137,14 +155,16 @@ def test_redundant_proxies_change_nothing(estimator):
         (ge.clustered_ppi_plus_plus, ge.clustered_true_only),
     ],
 )
-def test_a_constant_proxy_is_ignored(powered, baseline):
-    d = data(4) | {"y_proxy": np.full(240, 0.1)}
+@both_ways
+def test_a_constant_proxy_is_ignored(powered, baseline, published):
+    d = data(4) | {"y_proxy": np.full(240, 0.1), "published": published}
     assert np.all(fit(powered, d).lam == 0)
     assert pair(fit(powered, d)) == pytest.approx(pair(fit(baseline, d)))
 
 
-def test_a_negative_correlation_helps_as_much():
-    d = data(5)
+@both_ways
+def test_a_negative_correlation_helps_as_much(published):
+    d = data(5) | {"published": published}
     flipped = fit(ge.ppi_plus_plus, d, y_proxy=-d["y_proxy"])
     assert pair(flipped) == pytest.approx(pair(fit(ge.ppi_plus_plus, d)))
 
@@ -160,18 +180,23 @@ def test_the_quantile_interval_agrees_with_scipy():
 
 
 @pytest.mark.parametrize("estimator", EVERY)
-def test_rows_and_counts_agree(estimator):
-    d = data(6)
+@outcomes
+@both_ways
+def test_rows_and_counts_agree(estimator, outcome, published):
+    d = coarsened(data(6), outcome)
     counts = np.random.default_rng(0).integers(4, size=240)
     rows = {name: column.repeat(counts, axis=0) for name, column in d.items()}
-    on_counts = fit(estimator, d, counts=counts).interval(0.9)
-    assert on_counts == pytest.approx(fit(estimator, rows).interval(0.9), rel=1e-6)
+    on_counts = fit(estimator, d, counts=counts, published=published).interval(0.9)
+    on_rows = fit(estimator, rows, published=published).interval(0.9)
+    assert on_counts == pytest.approx(on_rows, rel=1e-6)
 
 
 @pytest.mark.parametrize("estimator", EVERY)
 @pytest.mark.parametrize("form", ["rows", "counts", "shared rows"])
-def test_a_batch_agrees_with_its_datasets_alone(estimator, form):
-    datasets = [data(0 if form == "shared rows" else seed) for seed in range(6)]
+@outcomes
+@both_ways
+def test_a_batch_agrees_with_its_datasets_alone(estimator, form, outcome, published):
+    datasets = [coarsened(data(seed * (form != "shared rows")), outcome) for seed in range(6)]
     if form != "rows":
         rng = np.random.default_rng(1)
         datasets = [d | {"counts": rng.integers(4, size=240)} for d in datasets]
@@ -179,17 +204,26 @@ def test_a_batch_agrees_with_its_datasets_alone(estimator, form):
         name: np.reshape([d[name] for d in datasets], (2, 3, *column.shape))
         for name, column in datasets[0].items()
     }
-    together = np.reshape(fit(estimator, batch).interval(0.9), (2, 6))
-    alone = np.transpose([fit(estimator, d).interval(0.9) for d in datasets])
+
+    def ends(columns):
+        result = fit(estimator, columns, published=published)
+        if published and estimator not in ANALYTIC and outcome == "nearly binary":
+            # The draws take so few values that a percentile jumps from one to the next.
+            return [result.estimate + side * 1.645 * result.standard_error for side in (-1, 1)]
+        return result.interval(0.9)
+
+    together, alone = np.reshape(ends(batch), (2, 6)), np.transpose(list(map(ends, datasets)))
     # A bootstrap percentile of 2,000 draws has an error of about 1.5% of the width.
     slack = 1e-10 if estimator in ANALYTIC else 0.1
     assert np.all(abs(together - alone) <= slack * (alone[1] - alone[0]))
 
 
-@pytest.mark.parametrize("estimator", [e for e in EVERY if e is not ge.asi])
+@pytest.mark.parametrize("estimator", EVERY)
 @pytest.mark.parametrize("shift", [10, 1e8])
-def test_adding_a_constant_moves_the_interval_and_keeps_its_width(estimator, shift):
-    d = data(7)
+@both_ways
+def test_adding_a_constant_moves_the_interval_and_keeps_its_width(estimator, shift, published):
+    # The published ASI is not normalised, and lacks this property.
+    d = data(7) | {"published": published and estimator is not ge.asi}
     moved = d | {name: d[name] + shift for name in ("y_true", "y_proxy", "y_proxies")}
     expected = np.array(fit(estimator, d).interval(0.9))
     assert np.subtract(fit(estimator, moved).interval(0.9), shift) == pytest.approx(
@@ -199,8 +233,9 @@ def test_adding_a_constant_moves_the_interval_and_keeps_its_width(estimator, shi
 
 @pytest.mark.parametrize(("bootstrap", "analytic"), BOOTSTRAPS.items())
 @pytest.mark.parametrize("discrete", [False, True])
-def test_a_bootstrap_approaches_the_normal_interval(bootstrap, analytic, discrete):
-    d = data(8, rows=6000)
+@both_ways
+def test_a_bootstrap_approaches_the_normal_interval(bootstrap, analytic, discrete, published):
+    d = data(8, rows=6000) | {"published": published}
     if discrete:
         d |= {name: np.sign(d[name]) for name in ("y_true", "y_proxy", "y_proxies")}
     normal = fit(analytic, d)
@@ -216,11 +251,14 @@ def test_the_weighted_bootstrap_with_equal_chances_is_the_uniform_one():
     )
 
 
-def test_the_weighted_bootstrap_is_unbiased_when_some_rows_are_always_labelled():
+@both_ways
+def test_the_weighted_bootstrap_is_unbiased_when_some_rows_are_always_labelled(published):
     rng = np.random.default_rng(0)
     y = rng.normal(size=(200, 1000))
     pi = np.where(y > 1, 1, 0.2)
-    result = ge.weighted_ptd(np.where(rng.random(y.shape) < pi, y, np.nan), y + 5, pi, rng=0)
+    result = ge.weighted_ptd(
+        np.where(rng.random(y.shape) < pi, y, np.nan), y + 5, pi, rng=0, published=published
+    )
     assert abs(result.estimate.mean()) < 5 * stats.sem(result.estimate)
 
 
@@ -229,7 +267,7 @@ def test_datasets_that_share_row_numbers_have_unrelated_resampling_errors():
     counts = np.tile([90, 35, 35, 90, 5000, 5000], (100, 1))
     draws = np.array(
         [
-            ge.ptd(y, proxy, counts=counts, rng=s, n_bootstrap=200).interval(0.9)[0]
+            ge.ptd(y, proxy, counts=counts, rng=s, n_bootstrap=200, published=True).interval(0.9)[0]
             for s in range(60)
         ]
     )

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import glide_estimators as ge
-from glide_estimators.sequences.means import assisted_radius, plain_radius
+from glide_estimators.sequences.boundaries import assisted_radius, plain_radius
 
 SEQUENCES = [ge.ppi_sequence, ge.ppi_plus_plus_sequence]
+both_ways = pytest.mark.parametrize("published", [True, False], ids=["published", "default"])
 PRIORS = [
     None,
     ge.GaussianPrior(0.1),
@@ -57,7 +58,7 @@ def test_a_path_equals_refitting_at_each_step(seed, tuned, tau, growing):
     y, fl, fu = stream(seed)
     sizes = 5 * np.arange(1, 121) if growing else np.full(120, 600)
     options = {"prior": tau and ge.GaussianPrior(tau), "pool_sizes": sizes if growing else None}
-    path = np.transpose(SEQUENCES[tuned](y, fl, fu, **options).interval(0.9))
+    path = np.transpose(SEQUENCES[tuned](y, fl, fu, **options, published=True).interval(0.9))
     for n in (3, 10, 57, 120):
         expected = refit(y[:n], fl[:n], fu[: sizes[n - 1]], tuned, tau, sizes[99])
         assert path[n - 1] == pytest.approx(expected)
@@ -65,7 +66,7 @@ def test_a_path_equals_refitting_at_each_step(seed, tuned, tau, growing):
 
 def test_the_classical_sequence_is_tightest_where_it_was_tuned():
     y = stream(0)[0]
-    lower, upper = ge.classical_sequence(y, tightest_at=70).interval(0.9)
+    lower, upper = ge.classical_sequence(y, tightest_at=70, published=True).interval(0.9)
     assert (upper - lower)[49] / 2 == pytest.approx(plain(50, s2(y[:50]), 0.1, 70))
     best = optimize.minimize_scalar(lambda tuning: plain_radius(70, 0.1, tuning), bounds=(5, 900))
     assert best.x == pytest.approx(70, rel=1e-3)
@@ -82,7 +83,9 @@ def test_the_assisted_boundary_is_where_the_mixture_martingale_reaches_one_over_
 
 @pytest.mark.parametrize("sequence", SEQUENCES)
 @pytest.mark.parametrize("prior", PRIORS[:2])
-def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior):
+@both_ways
+def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior, published):
+    sequence = partial(sequence, published=published)
     arrays = stream(1, n=20_000, N=20_000)
     near = np.array(sequence(*arrays, prior=prior).interval(0.9))
     far = np.array(sequence(*(array + 1e8 for array in arrays), prior=prior).interval(0.9))
@@ -92,21 +95,29 @@ def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior):
 @pytest.mark.parametrize("sequence", SEQUENCES)
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize("known", [False, True])
+@both_ways
 @given(rows=st.lists(st.tuples(*[st.sampled_from([0.1, 0.7])] * 3), min_size=1, max_size=8))
-def test_no_step_is_nan_or_of_zero_width(sequence, prior, known, rows):
+def test_no_step_is_nan_or_of_zero_width(sequence, prior, known, published, rows):
+    sequence = partial(sequence, published=published)
     lower, upper = sequence(*np.transpose(rows), prior=prior, proxy_mean_known=known).interval(0.9)
     assert (lower[0], upper[0]) == (-np.inf, np.inf)
     assert np.all(upper - lower > 1e-3)
 
 
-def test_constant_labels_give_the_whole_line_until_they_vary():
-    lower, _ = ge.classical_sequence([0.1, 0.1, 0.1, 0.3]).interval()
+@both_ways
+def test_constant_labels_give_the_whole_line_until_they_vary(published):
+    lower, _ = ge.classical_sequence([0.1, 0.1, 0.1, 0.3], published=published).interval()
     assert np.isinf(lower).tolist() == [True, True, True, False]
 
 
-def test_the_proxy_mean_is_not_known_by_default():
-    assisted = partial(ge.ppi_sequence, *stream(2), prior=ge.GaussianPrior(0.1))
-    assert np.all(assisted().interval()[1][2:] > assisted(proxy_mean_known=True).interval()[1][2:])
+@both_ways
+def test_the_proxy_mean_is_not_known_by_default(published):
+    prior = ge.GaussianPrior(0.1)
+    assisted = partial(ge.ppi_sequence, *stream(2), prior=prior, published=published)
+    # By default the pool's part is added in squares, and shows only once there are some labels.
+    steps = slice(2 if published else 40, None)
+    wider = assisted().interval()[1] > assisted(proxy_mean_known=True).interval()[1]
+    assert np.all(wider[steps])
 
 
 @pytest.mark.parametrize("prior", PRIORS)
@@ -120,7 +131,9 @@ def test_a_batch_agrees_with_its_paths_alone(prior):
 @pytest.mark.parametrize(
     "sequence", [*SEQUENCES, partial(ge.ppi_plus_plus_sequence, prior=PRIORS[2])]
 )
-def test_squared_loss_gives_the_closed_form(sequence):
+@both_ways
+def test_squared_loss_gives_the_closed_form(sequence, published):
+    sequence = partial(sequence, published=published)
     arrays = stream(3)
     general = ge.loss_sequence(ge.squared_loss, *arrays, search=(-30, 30), sequence=sequence)
     closed = sequence(*arrays)

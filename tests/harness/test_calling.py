@@ -27,7 +27,7 @@ def cell_of(estimator, scenario=None, **options):
 
 
 def bounds(y_true, confidence_level=0.9):
-    return ge.true_only(y_true).interval(confidence_level)
+    return ge.true_only(y_true, published=True).interval(confidence_level)
 
 
 class Method:
@@ -61,7 +61,7 @@ def named(**fields):
     ],
 )
 def test_every_way_of_writing_an_estimator_gives_the_same_cell(estimator):
-    ours, expected = cell_of(estimator), cell_of(ge.true_only)
+    ours, expected = cell_of(estimator), cell_of(partial(ge.true_only, published=True))
     for name in ("coverage", "width_mean", "bias", "errors"):
         assert ours[name] == pytest.approx(expected[name])
 
@@ -123,14 +123,14 @@ FORMS = {
 
 
 def raising(y_true, counts):
-    result = ge.true_only(y_true, counts=counts)
+    result = ge.true_only(y_true, counts=counts, published=True)
     if np.any(result.standard_error == 0):
         raise ZeroDivisionError("constant sample")
     return result
 
 
 def returning_nan(y_true, counts):
-    result = ge.true_only(y_true, counts=counts)
+    result = ge.true_only(y_true, counts=counts, published=True)
     return ge.Estimate(
         result.estimate, np.where(result.standard_error, result.standard_error, np.nan)
     )
@@ -145,13 +145,15 @@ def test_each_broken_replication_is_found_and_counted_as_a_miss(wrap, vectorized
     constant = [index for index in range(200) if not dataset(RARE, index)["y_labeled"].any()]
     cell = cell_of(wrap(estimator), RARE, vectorized=vectorized, replications=200)
     assert (cell.verdict, cell.errors, cell.first_bad) == ("error", len(constant), constant[0])
-    assert cell.misses == cell_of(ge.true_only, RARE, replications=200).misses
+    assert (
+        cell.misses == cell_of(partial(ge.true_only, published=True), RARE, replications=200).misses
+    )
     assert said in cell.finding
 
 
 def test_one_nan_for_a_whole_batch_is_traced_to_its_datasets():
     def giving_up(y_true, counts):
-        result = ge.true_only(y_true, counts=counts)
+        result = ge.true_only(y_true, counts=counts, published=True)
         return result if np.all(result.standard_error) else (np.nan, np.nan)
 
     got, expected = (cell_of(fn, RARE, vectorized=True) for fn in (giving_up, returning_nan))

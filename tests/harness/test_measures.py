@@ -1,6 +1,7 @@
 """The figures of a cell, against the same figures computed from all its intervals at once."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -27,12 +28,12 @@ def test_the_width_band(widths, case):
 def test_every_figure_matches_its_definition(scenario):
     R, truth = 300, scenario.truth
     cell, true_only, proxy_only = evaluate(
-        ge.ppi, scenario, levels=0.9, replications=R
+        partial(ge.ppi, published=True), scenario, levels=0.9, replications=R
     ).itertuples()
     assert (true_only.estimator, proxy_only.estimator) == ("True only", "Proxy only")
     data = [dataset(scenario, index) for index in range(R)]
     y, f = (np.array([d[name] for d in data]) for name in ("y_true", "y_proxy"))
-    ours, base = ge.ppi(y, f), ge.true_only(y)
+    ours, base = ge.ppi(y, f, published=True), ge.true_only(y, published=True)
     (lower, upper), error = ours.interval(0.9), ours.estimate - truth
     hits, widths = (lower <= truth) & (truth <= upper), upper - lower
     bar = stats.norm(hits.mean(), stats.sem(hits)).interval(0.9)

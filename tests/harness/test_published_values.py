@@ -1,5 +1,7 @@
 """Figures from exact sums and from an independent implementation."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +12,21 @@ from examples import galaxies, synthetic
 from pytest_glide import Binary, Custom, Empirical, Stream, evaluate
 
 
+def published(estimator):
+    return partial(estimator, published=True)
+
+
 def measured(estimator, scenario, replications, **options):
     table = evaluate(estimator, scenario, replications=replications, vectorized=True, **options)
     return table[table.role == "tested"]
+
+
+def columns(path):
+    if path.suffix == ".csv":
+        frame = pd.read_csv(path)
+        return frame.human, frame.llm
+    with np.load(path) as arrays:
+        return arrays["Y"], arrays["Yhat"]
 
 
 def assert_close(cells, expected, their_error):
@@ -41,7 +55,7 @@ def test_exact_rows(estimator, scenario, n, rate, stated):
     levels = [0.9, 0.95][: len(stated)]
     exact = [exact_coverage(n, rate, scenario.truth, level) for level in levels]
     assert exact == pytest.approx(stated, abs=5e-5)
-    cells = measured(estimator, scenario, 1_000_000, levels=levels)
+    cells = measured(published(estimator), scenario, 1_000_000, levels=levels)
     assert_close(cells, exact, 0)
     if estimator is ge.true_only:
         assert cells.ess.tolist() == pytest.approx([n, n])
@@ -57,7 +71,9 @@ def test_exact_rows(estimator, scenario, n, rate, stated):
     ],
 )
 def test_ppi_plus_plus_rows(correlation, n, coverage, ess):
-    cells = measured(ge.ppi_plus_plus, Binary(correlation=correlation, n_labeled=n), 1_000_000)
+    cells = measured(
+        published(ge.ppi_plus_plus), Binary(correlation=correlation, n_labeled=n), 1_000_000
+    )
     assert_close(cells, coverage, 0.0002)
     assert ess is None or cells.ess.tolist() == pytest.approx([ess, ess], rel=1e-3)
 
@@ -72,13 +88,10 @@ def test_ppi_plus_plus_rows(correlation, n, coverage, ess):
     ],
 )
 def test_real_data_rows(real_data, name, coverage, ess):
-    if name.endswith(".csv"):
-        frame = pd.read_csv(real_data / name)
-        scenario = Empirical(frame.human, frame.llm)
-    else:
-        with np.load(real_data / name) as arrays:
-            scenario = Empirical(arrays["Y"], arrays["Yhat"])
-    table = evaluate(ge.ppi_plus_plus, scenario, levels=0.9, replications=40_000, vectorized=True)
+    scenario = Empirical(*columns(real_data / name))
+    table = evaluate(
+        published(ge.ppi_plus_plus), scenario, levels=0.9, replications=40_000, vectorized=True
+    )
     assert_close(table[:1], coverage, 0.0015)
     assert table.ess[0] == pytest.approx(ess, rel=0.004)
     if name == "galaxies.npz":
@@ -102,10 +115,29 @@ def test_the_galaxies_sequences(real_data):
         assert table.loc[name].iloc[1:].tolist() == pytest.approx(widths, rel=0.015), name
 
 
+def test_a_prior_pays_on_galaxies(real_data):
+    table = galaxies.table(galaxies.study(real_data / "galaxies.npz", methods=galaxies.DEFAULTS))
+    assert (table["miscoverage by 1000"] < 0.1).all()
+    widths = table.drop("default PPI++") / table.loc["default PPI++"]
+    assert (widths["width at 100"] <= 0.92).all()
+    assert (widths["width at 1000"] <= 1).all()
+
+
+@pytest.mark.parametrize(
+    "name", ["galaxies.npz", "forest.npz", "gene_expression.npz", "politeness.csv"]
+)
+@pytest.mark.parametrize("labels", [30, 50])
+def test_the_default_holds_on_real_data_with_few_labels(real_data, name, labels, coverage_check):
+    scenario = Empirical(*columns(real_data / name), n_labeled=labels)
+    coverage_check(ge.ppi_plus_plus, scenario, vectorized=True)
+
+
 @pytest.mark.parametrize(("start", "missed"), [(40, 0.20), (100, 0.097), (200, 0.051)])
 def test_an_early_start_undercovers_when_the_proxy_seldom_errs(start, missed):
     stream = Stream(Binary(correlation=0.9, n_labeled=1000, n_unlabeled=15_000), start=start)
-    assert_close(measured(ge.ppi_plus_plus_sequence, stream, 4000, levels=0.9), 1 - missed, 0.004)
+    assert_close(
+        measured(published(ge.ppi_plus_plus_sequence), stream, 4000, levels=0.9), 1 - missed, 0.004
+    )
 
 
 def test_noisy_predictions_hurt_ppi_but_not_ppi_plus_plus():

@@ -1,6 +1,7 @@
 """Each scenario delivers what it states."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -171,7 +172,7 @@ def frame():
 @pytest.mark.parametrize(
     ("estimator", "design", "column", "sizes"),
     [
-        (ge.stratified_ppi_plus_plus, "groups", "band", (500, 1000)),
+        (partial(ge.stratified_ppi_plus_plus, known_shares=True), "groups", "band", (500, 1000)),
         (ge.clustered_ppi_plus_plus, "clusters", "site", (200, 300)),
         (ge.asi, "uncertainty", "doubt", (500, 1000)),
     ],

@@ -153,14 +153,14 @@ def test_a_fixed_time_interval_used_as_a_sequence():
 
 
 def test_zero_widths_are_named():
-    (cell,) = judged(ge.true_only, Binary(0.02, 0.02, n_labeled=50))
+    (cell,) = judged(partial(ge.true_only, published=True), Binary(0.02, 0.02, n_labeled=50))
     assert (cell.verdict, cell.diagnosis) == ("fail", "degenerate")
     assert cell.zero_width == pytest.approx(0.98**50, abs=0.07)
 
 
 def test_skew_shows_as_lopsided_misses():
     skewed = Custom(lambda rng: {"y_true": rng.lognormal(size=40)}, truth=np.exp(0.5))
-    (cell,) = judged(ge.true_only, skewed, replications=4000)
+    (cell,) = judged(partial(ge.true_only, published=True), skewed, replications=4000)
     assert (cell.verdict, cell.diagnosis) == ("fail", "lopsided")
     assert cell.miss_below > 5 * cell.miss_above
 

@@ -35,7 +35,7 @@ def test_a_control_passes_only_when_it_is_rejected(project):
     [
         ("ess_at_least('ppi_plus_plus', HIGH, ratio=2.1)", None),
         ("ess_at_least(ge.ppi_plus_plus, HIGH, labels=np.int64(1050))", None),
-        ("ess_at_least(ge.true_only, HIGH, ratio=1)", None),
+        ("ess_at_least(lambda y_true: ge.true_only(y_true, published=True), HIGH, ratio=1)", None),
         ("ess_at_least(ge.ppi_plus_plus, HIGH, labels=1150)", "*worth 1,0?? labels*needs 1,150*"),
         ("ess_at_least(ge.ppi_plus_plus, HIGH, ratio=1.5, baseline=ge.ppi)", None),
         (

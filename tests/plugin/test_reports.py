@@ -1,5 +1,6 @@
 import re
 import shutil
+from functools import partial
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -131,7 +132,9 @@ def test_two_functions_of_one_name_do_not_hide_each_other(project):
 
 def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
     grid = [Binary(correlation=0.9, n_labeled=n) for n in (20, 50, 500, 2000)]
-    write_reports(evaluate(ge.ppi_plus_plus, grid, vectorized=True), tmp_path)
+    write_reports(
+        evaluate(partial(ge.ppi_plus_plus, published=True), grid, vectorized=True), tmp_path
+    )
     for name in ("report.md", "report.html"):
         assert "Valid from n_labeled = 500 on." in (tmp_path / name).read_text(encoding="utf-8")
 

@@ -1,26 +1,21 @@
-"""Settings in which a correct method truly undercovers. Each must be rejected."""
+"""Settings in which a published formula truly undercovers. Each must be rejected."""
 
 import pytest
 
-from pytest_glide import Active, Binary, Clustered, Stream
+from pytest_glide import Binary, Clustered, Stream
+
+from .hard import CASES, Case, published
 
 pytestmark = pytest.mark.coverage
 
-LIMITS = [
-    ("true_only", Binary(true_mean=0.05, proxy_mean=0.05, n_labeled=30)),
-    ("ppi_plus_plus", Binary(correlation=0.9, n_labeled=50)),
-    ("ptd", Binary(correlation=0.9, n_labeled=30)),
-    ("asi", Active(correlation=0.9, n_labeled=30, n_unlabeled=630)),
-    ("weighted_ptd", Active(correlation=0.9, n_labeled=30, n_unlabeled=630)),
-    ("clustered_ppi_plus_plus", Clustered(correlation=0.9, n_clusters=50, n_labeled_clusters=10)),
-    ("clustered_ptd", Clustered(n_clusters=50, n_labeled_clusters=10)),
-    ("ppi_plus_plus_sequence", Stream(Binary(correlation=0.9, n_labeled=1000, n_unlabeled=15_000))),
-]
+LONG = Stream(Binary(correlation=0.9, n_labeled=1000, n_unlabeled=15_000))
+LIMITS = [case for case in CASES if case.published_fails]
+LIMITS += [Case("ppi_plus_plus_sequence", "correlation 0.9, from step 40", LONG)]
 
 
-@pytest.mark.parametrize(("name", "setting"), LIMITS, ids=[name for name, _ in LIMITS])
-def test_too_few_labels(name, setting, coverage_check):
-    coverage_check(name, setting, expect="invalid")
+@pytest.mark.parametrize("case", LIMITS, ids=lambda case: f"{case.estimator}, {case.setting}")
+def test_too_few_labels(case, coverage_check):
+    coverage_check(published(case.estimator), case.scenario, expect="invalid")
 
 
 @pytest.mark.coverage(

@@ -1,5 +1,8 @@
 import pytest
 
+from pytest_glide import Active, Binary, Clustered, Stream
+
+from .hard import DESIGNS, PUBLISHED_SETTINGS, published, width
 from .theory import ESS
 
 # On counts, these take a microsecond or two per replication.
@@ -12,9 +15,31 @@ def test_coverage(estimator, scenario, coverage_check):
     coverage_check(estimator, scenario, replications=20_000 if estimator.name in CHEAP else None)
 
 
-@pytest.mark.coverage(estimators=list(ESS), levels=0.9)
-def test_ess_matches_theory(estimator, scenario, ess_at_least):
-    theory = ESS[estimator.name](scenario)
-    (cell,) = ess_at_least(estimator, scenario, ratio=0.98 * theory).cells
+# These compare widths directly, since an ESS needs a baseline that covers.
+@pytest.mark.parametrize("name", PUBLISHED_SETTINGS)
+def test_a_default_is_at_most_5_percent_wider_than_its_formula(name):
+    design = PUBLISHED_SETTINGS[name]
+    for correlation in (0, design.default_correlations[-1]):
+        setting = design.vary(correlation=correlation)
+        assert width(name, setting) <= 1.05 * width(published(name), setting)
+
+
+# The theory is for large samples, and the published formulas need more labels to cover.
+STREAM = Stream(Binary(n_labeled=500, n_unlabeled=1500), start=200)
+LARGE = PUBLISHED_SETTINGS | {"ppi_sequence": STREAM, "ppi_plus_plus_sequence": STREAM}
+LARGE |= dict.fromkeys(DESIGNS[Active()], Active(n_labeled=800, n_unlabeled=16_800))
+LARGE |= dict.fromkeys(
+    DESIGNS[Clustered()], Clustered(n_clusters=800, n_labeled_clusters=400, cluster_sizes=(1, 2, 3))
+)
+
+
+@pytest.mark.coverage(levels=0.9)
+@pytest.mark.parametrize(
+    ("name", "rho"), [(name, rho) for name in ESS for rho in LARGE[name].default_correlations]
+)
+def test_published_ess_matches_theory(name, rho, ess_at_least):
+    setting = LARGE[name].vary(correlation=rho)
+    theory = ESS[name](setting)
+    (cell,) = ess_at_least(published(name), setting, ratio=0.98 * theory).cells
     # Estimating λ on the same labels narrows intervals by a term of order 1/n.
     assert cell.ess_ratio < 1.04 * theory + 6 * cell.ess_ratio_se

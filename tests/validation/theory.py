@@ -76,24 +76,16 @@ def tuned_sequence(stream):
     return 1 / (1 - s.correlation**2 * (1 - s.n_labeled / s.n_unlabeled))
 
 
-def same_as_baseline(s):
-    return 1.0
-
-
 ESS = {
-    "true_only": same_as_baseline,
     "ppi": untuned,
     "ppi_plus_plus": tuned,
     "ptd": tuned,
     "multi_ppi_plus_plus": several_proxies,
     "multi_ptd": several_proxies,
-    "weighted_true_only": same_as_baseline,
     "asi": asi,
     "weighted_ptd": weighted,
-    "stratified_true_only": same_as_baseline,
     "stratified_ppi_plus_plus": stratified,
     "stratified_ptd": stratified,
-    "clustered_true_only": same_as_baseline,
     "clustered_ppi_plus_plus": clustered,
     "clustered_ptd": clustered,
     "ppi_sequence": lambda stream: untuned(stream.scenario),

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..inputs import Array, Values, finite, fraction, same_length, same_order
-from .means import ConfidenceSequence, classical_sequence, ppi_plus_plus_sequence
+from .means import classical_sequence, ppi_plus_plus_sequence
+from .settings import ConfidenceSequence
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,9 @@ def loss_sequence(
     options: dict[str, Any] = {} if pool_sizes is None else {"pool_sizes": pool_sizes}
     if published:
         options["published"] = True
+    elif sequence is None:
+        # A subgradient that happens to be 0 or 1 at some θ is not confined to that range.
+        options["bounds"] = (-np.inf, np.inf)
 
     def at(theta: float) -> ConfidenceSequence:
         gradients = (chosen.subgradient(theta, *sample) for sample in samples)
