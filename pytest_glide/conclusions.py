@@ -1,33 +1,29 @@
 """Filling in a study's cells once it has run."""
 
-from collections import defaultdict
 from dataclasses import replace
 from math import nan
 from typing import Any
 
+from .causes import BROKEN, figures_of
 from .cells import Cell
 from .claims.base import Cause, Claim
 from .claims.intervals import first_intervals
 from .criteria.dependence import follow_each_other
-from .criteria.rates import Estimate
 from .engine.guiding import Key
 from .engine.loop import State
 from .engine.plan import Plan
-from .findings import Outcome, causes, finding
+from .findings import Outcome, finding
 from .measures.figures import Figures
-from .measures.shared import ess_figures, rate_figures, reach_figures, size_figures
+from .measures.shared import ess_figures, reach_figures
 from .measures.tally import Tally
 
 
 def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Cell]:
     """The tested method's cells, and then those of each baseline."""
     outcomes = {key: _outcome(plan, state, key, blank.n_labeled) for key in plan.keys}
-    by_level: dict[int, dict[float, Figures]] = defaultdict(dict)
-    for key, outcome in outcomes.items():
-        by_level[key.coordinate][key.level] = outcome.figures
     blank = replace(blank, notes=str(state.summary.heard))
     cells = [
-        _tested(blank, outcome, by_level[key.coordinate], stopped_by)
+        _tested(blank, outcome, state.causes(plan, key), state.judged(key), stopped_by)
         for key, outcome in outcomes.items()
     ]
     if blank.expect == "invalid":
@@ -42,7 +38,7 @@ def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Ce
 def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:
     tallies, required = state.summary.tallies[key], plan.requirements[key.level]
     estimate = required.rate.estimate(tallies[0])
-    figures = _figures(plan.claim, tallies[0], key.level, estimate) | reach_figures(tallies[0])
+    figures = figures_of(plan.claim, tallies[0], key.level, estimate) | reach_figures(tallies[0])
     if len(tallies) > 1:
         figures |= ess_figures(tallies[0], tallies[1], labels)
     return Outcome(
@@ -58,17 +54,6 @@ def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:
         figures=Figures(**_without_errors(figures) if tallies[0].is_exact else figures),
         basis=estimate.basis,
     )
-
-
-def _figures(claim: Claim, tally: Tally, level: float, estimate: Estimate) -> dict[str, Any]:
-    terms = claim.terms
-    rate = estimate.rate if terms.counts_misses else 1 - estimate.rate
-    figures = vars(claim.figures(tally, level)) if tally.usable else {}
-    figures = figures | size_figures(tally, level) | rate_figures("rate", rate, estimate.se)
-    if terms.measure == "coverage":
-        figures |= rate_figures("coverage", rate, estimate.se)
-    counts = {"replications": tally.replications, "errors": tally.errors, "misses": tally.misses}
-    return figures | counts
 
 
 def _without_errors(figures: dict[str, Any]) -> dict[str, Any]:
@@ -90,11 +75,13 @@ def _placed(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _tested(blank: Cell, outcome: Outcome, by_level: dict[float, Figures], stopped_by: str) -> Cell:
+def _tested(
+    blank: Cell, outcome: Outcome, found: list[Cause], judged: Tally, stopped_by: str
+) -> Cell:
     rulings, tally, ess = outcome.rulings, outcome.tallies[0], outcome.ess
-    verdict, found, said = rulings.verdict, causes(outcome, by_level), finding(outcome, stopped_by)
-    labels = [cause.label for cause in found]
-    if rulings.broken is None and (doubt := _doubt(outcome)):
+    verdict, said = rulings.verdict, finding(outcome, stopped_by)
+    labels = [cause.label for cause in found if cause.label]
+    if rulings.broken is None and (doubt := _doubt(outcome, judged)):
         verdict, found, labels, said = "error", [], [doubt.label], doubt.sentence
     fault = None if rulings.broken is None else outcome.tallies[rulings.broken].first_fault
     undercovers = rulings.rate.verdict == "fail" and not rulings.rate.too_few
@@ -112,7 +99,7 @@ def _tested(blank: Cell, outcome: Outcome, by_level: dict[float, Figures], stopp
         false_failure=outcome.rate.rule.false_failure * (0 if tally.is_exact else 3 if ess else 1),
         bound=outcome.in_own_terms(rulings.rate.bound),
         ess_minimum=ess.minimum * outcome.labels if ess else nan,
-        diagnosis=", ".join(labels),
+        diagnosis=", ".join(dict.fromkeys(labels)),
         finding=said,
         cause=" ".join(cause.sentence for cause in found if cause.sentence),
         first_bad=-1 if first_bad is None or rulings.broken else first_bad,
@@ -120,9 +107,9 @@ def _tested(blank: Cell, outcome: Outcome, by_level: dict[float, Figures], stopp
     )
 
 
-def _doubt(outcome: Outcome) -> Cause | None:
+def _doubt(outcome: Outcome, tally: Tally) -> Cause | None:
     """A reason not to trust the replications, whatever they say."""
-    name, tally = outcome.names[0], outcome.tallies[0]
+    name = outcome.names[0]
     if reason := outcome.claim.doubt(tally):
         return Cause("ambiguous", f"{name} {reason}")
     if follow_each_other(tally):
@@ -136,7 +123,7 @@ def _doubt(outcome: Outcome) -> Cause | None:
 
 def _as_control(cells: list[Cell]) -> list[Cell]:
     """One rejected cell shows a method to be invalid. Raising shows nothing."""
-    rejected = any(cell.verdict == "fail" and cell.diagnosis != "raising" for cell in cells)
+    rejected = any(cell.verdict == "fail" and cell.diagnosis not in BROKEN for cell in cells)
     reason = " As a control it must be rejected for its answers, and it was not."
     return [
         replace(cell, ok=True, false_failure=0.0, intervals=[], first_bad=-1)
@@ -155,7 +142,7 @@ def _compared(blank: Cell, outcome: Outcome, claim: Claim, position: int) -> Cel
     """A cell that stands beside the tested one, judged once on the same datasets."""
     tally, rate = outcome.tallies[position], outcome.rate
     estimate = rate.estimate(tally)
-    figures = _figures(claim, tally, outcome.level, estimate)
+    figures = figures_of(claim, tally, outcome.level, estimate)
     if position == 1:
         figures |= ess_figures(tally, tally, outcome.labels)
     ruling = rate.judge([tally])

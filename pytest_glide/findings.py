@@ -1,14 +1,11 @@
-"""A cell's verdict in words, and its causes."""
+"""A cell's verdict in words."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf, isfinite
 
-from scipy.special import bdtr
-
 from .cells import Basis
-from .claims.base import Cause, Claim, Evidence
-from .claims.diagnosis import CLEAR
+from .claims.base import Claim
+from .claims.slack import infinite_in_words
 from .criteria.efficiency import RatioAtLeast
 from .criteria.rates import RateAtMost
 from .criteria.rulings import Cellmates, Rulings
@@ -54,7 +51,7 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
     if rulings.broken is not None:
         name = "The baseline" if rulings.broken else outcome.names[0]
         return _breakage(name, outcome.tallies[rulings.broken])
-    total, runs = figures.replications, _runs(outcome.tallies[0], outcome.basis)
+    total, counted = figures.replications, _counted(outcome.tallies[0], outcome.basis)
     does = f"{outcome.name} {terms.does.format(rate=f'{figures.rate:.1%}')} {outcome.setting}"
     if rulings.rate.verdict == "fail":
         limit = outcome.rate.least if rulings.rate.too_few else outcome.rate.allowed
@@ -66,13 +63,13 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
             if rulings.rate.too_few
             else f"its target of {target}"
         )
-        return f"{does}, {clearly}{side} {target} ({runs})."
+        return f"{does}, {clearly}{side} {target} ({counted}).{_among_the_rest(outcome)}"
     if rulings.verdict == "error":
         return _no_baseline(outcome)
     if rulings.ess.verdict == "fail":
         return _shortfall(outcome)
     if rulings.verdict == "pass":
-        return f"{does} ({runs})."
+        return f"{does} ({counted}).{_among_the_rest(outcome)}"
     needed = f"up to {outcome.rate.longest:,}"
     if outcome.ess and rulings.rate.verdict == rulings.baseline.verdict == "pass":
         more = outcome.ess.needed(outcome.tallies[0])
@@ -83,46 +80,19 @@ def finding(outcome: Outcome, stopped_by: str) -> str:
     )
 
 
-def causes(outcome: Outcome, by_level: Mapping[float, Figures]) -> list[Cause]:
-    rulings, tally = outcome.rulings, outcome.tallies[0]
-    if rulings.broken is not None:
-        raises = any(kind.startswith("raises") for kind in outcome.tallies[rulings.broken].faults)
-        return [Cause("raising" if raises else "unusable", "")]
-
-    def explained(too_many: bool) -> list[Cause]:
-        evidence = Evidence(tally, outcome.figures, outcome.level, by_level, too_many)
-        return list(outcome.claim.explain(evidence))
-
-    nominal, (rate, se, _) = outcome.rate.nominal, outcome.rate.estimate(tally)
-    if rulings.rate.verdict == "fail" and not rulings.rate.too_few:
-        if (share := tally.broken_mass / tally.mass) >= (rate - nominal) / 2:
-            return [
-                Cause("raising", f"{share:.1%} of its replications broke, and count as misses.")
-            ]
-        return explained(too_many=True)
-    if rulings.verdict == "error":
-        return [Cause("no baseline", "")]
-    if rulings.rate.verdict == "inconclusive" and tally.usable >= 5:
-        evidence = Evidence(tally, outcome.figures, outcome.level, by_level, rate > nominal)
-        return list(outcome.claim.signs(evidence))
-    if outcome.basis == "sampled":
-        seldom = bool(bdtr(tally.misses, tally.replications, nominal) < 1e-4)
-    else:
-        seldom = rate + CLEAR * se < nominal
-    seldom = seldom and rate < 0.9 * nominal
-    found = []
-    if rulings.ess.verdict == "fail":
-        found.append(Cause("inefficient", ""))
-        # Missing seldom explains a low ESS only if the baseline misses clearly more.
-        seldom = seldom and tally.misses < 0.7 * outcome.tallies[1].misses
-    return found + (explained(too_many=False) if seldom or rulings.rate.too_few else [])
-
-
-def _runs(tally: Tally, basis: Basis) -> str:
+def _counted(tally: Tally, basis: Basis) -> str:
     total = f"{tally.replications:,}"
     if basis == "guided":
         return f"guided, with {tally.misses:,} misses in {total} replications"
     return f"exactly, over {total} outcomes" if basis == "exact" else f"{total} replications"
+
+
+def _among_the_rest(outcome: Outcome) -> str:
+    tally, terms = outcome.tallies[0], outcome.claim.terms
+    if not (tally.errors and tally.usable):
+        return ""
+    does = terms.does.format(rate=f"{outcome.figures.unbroken_rate:.1%}")
+    return f" Without the {tally.errors:,} that broke, it {does}."
 
 
 def _no_baseline(outcome: Outcome) -> str:
@@ -151,7 +121,8 @@ def _shortfall(outcome: Outcome) -> str:
     excess, size = (least / ratio) ** 0.5 - 1 if ratio else inf, outcome.claim.terms.size
     why = f"Its mean {size} is {excess:.1%} more than that allows."
     if figures.infinite_width:
-        why = f"An infinite {outcome.claim.terms.name} makes its mean {size} infinite."
+        infinite = infinite_in_words(outcome.tallies[0], f"{outcome.claim.terms.name}s")
+        why = f"{infinite} That makes its mean {size} infinite."
     return (
         f"{outcome.name} is worth {worth} {outcome.setting} "
         f"({figures.replications:,} replications; it needs {needs}). {why}"

@@ -1,12 +1,14 @@
 """What the engine needs to know of a kind of claim."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import sqrt
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from ..measures.figures import Figures
-from ..measures.tally import Scores, Tally
+from ..measures.tally import KEPT, Scores, Tally
 from ..scenarios.base import Array
 
 Answer: TypeAlias = tuple[Any, ...]
@@ -39,20 +41,46 @@ class Terms(NamedTuple):
     setting: str = "the {level:.4g}% level"
 
 
+CLEAR, HINT = 4.0, 2.0
+"""Standard errors by which a sign must stand out to be named, and to be looked into."""
+
+
 class Cause(NamedTuple):
     label: str
     sentence: str
+    settled: bool = True
+    """False asks for further replications. It is reported as it stands if there can be none."""
 
 
-class Evidence(NamedTuple):
+UNCLEAR = Cause("", "", settled=False)
+UNEXPLAINED = Cause("unexplained", "No cause stands out.", settled=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
     """What is known of one cell when its verdict is to be explained."""
 
     tally: Tally
     figures: Figures
     level: float
-    by_level: Mapping[float, Figures]
+    by_level: Mapping[float, Tally]
     too_many: bool
-    """Whether it misses too often. Otherwise it misses clearly less than it may."""
+    """Whether it misses too often. Otherwise it misses less than it may."""
+    nominal: float
+    """The rate of misses that is claimed."""
+    rate: float
+    """The rate of misses among the replications that did not break."""
+    guided: bool = False
+
+    @property
+    def count(self) -> float:
+        """The number of kept values, for their error. Listed outcomes have next to none."""
+        return 1e9 if self.tally.is_exact else min(self.tally.usable, KEPT)
+
+    def beyond(self, expected: float, rate: float | None = None) -> float:
+        """By how many standard errors a rate, or else its own, exceeds the expected one."""
+        gap = (self.rate if rate is None else rate) - expected
+        return gap / sqrt(max(expected * (1 - expected), 1e-12) / self.count)
 
 
 class Trial(Protocol):
@@ -118,7 +146,7 @@ class Claim(Protocol):
         return []
 
     def signs(self, evidence: Evidence) -> Sequence[Cause]:
-        """What stands out already in a cell that was stopped before its verdict."""
+        """What stands out already where the rate alone shows nothing for certain."""
         return []
 
     def doubt(self, tally: Tally) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 from ..measures.figures import Figures
 from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
+from . import rejections
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
-from .diagnosis import CLEAR
 from .numbers import as_array, batched, kind, shaped
 
 __tracebackhide__ = True
@@ -74,13 +74,10 @@ class Decision(Claim):
         )
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        alpha, rate, p = 1 - evidence.level, evidence.figures.rate, _p_values(evidence.tally)
+        p = _p_values(evidence.tally)
         if self.should_reject:
-            return _lacks_power(rate, alpha, evidence.tally.usable) if evidence.too_many else []
-        if not evidence.too_many:
-            seldom = f"It rejects {rate:.1%} of the time, where it may reject {100 * alpha:.3g}%."
-            return [Cause("conservative", seldom)]
-        return _rejects_too_often(p, alpha, rate) if len(p) else []
+            return [rejections.lacks_power(evidence, p)] if evidence.too_many else []
+        return [(rejections.too_often if evidence.too_many else rejections.too_seldom)(evidence, p)]
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         p, typed = answer
@@ -144,36 +141,3 @@ def _held(returned: Any) -> Any:
         if not (found is None or callable(found)):
             return found
     return returned
-
-
-def _rejects_too_often(p: Array, alpha: float, rate: float) -> list[Cause]:
-    ordered = np.sort(p)
-    # The largest cut-off at which no more than α of the p-values reject.
-    allowed = ordered[ordered < ordered[int(alpha * len(p))]]
-    remedy = (
-        f" In this scenario it would keep its size by rejecting at about p ≤ {allowed[-1]:.2g}."
-        if len(allowed)
-        else ""
-    )
-    zeros, values = float(np.mean(p == 0)), np.unique(ordered)
-    if zeros >= (rate - alpha) / 2:
-        sentence = f"{zeros:.1%} of its p-values are exactly 0."
-        draws = round(1 / values[1]) if len(values) > 2 else 0
-        if draws and np.allclose(values * draws, np.round(values * draws)):
-            sentence += f" From {draws} resamples, take (count + 1) / {draws + 1}."
-        return [Cause("zero p-values", sentence)]
-    largest = float(np.mean(p <= 0.5))
-    if largest > 0.99 and abs(rate - 2 * alpha) < CLEAR * (2 * alpha / len(p)) ** 0.5:
-        sentence = "Its p-values end at 0.5, as the smaller tail's would if it were not doubled."
-        return [Cause("one tail", sentence)]
-    return [Cause("liberal", f"Its p-values are too small.{remedy}")]
-
-
-def _lacks_power(rate: float, alpha: float, replications: float) -> list[Cause]:
-    if rate - alpha < CLEAR * (alpha / replications) ** 0.5:
-        sentence = (
-            "It rejects no more often than a true null would be rejected. Check that the null is "
-            "false in this scenario, and the direction of the test: null= sets another null."
-        )
-        return [Cause("no power", sentence)]
-    return [Cause("underpowered", "")]

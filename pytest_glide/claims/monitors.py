@@ -13,9 +13,10 @@ from ..measures.sums import Pairs
 from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
-from .base import Answer, Answers, Cause, Evidence, Terms, Unreadable
+from .base import CLEAR, Answer, Answers, Cause, Evidence, Terms, Unreadable
 from .decisions import AT_ALPHA, Decision, not_p_values, read_p_values, rejects, typing_events
-from .steps import first_step, listed_steps, median, step_rows, with_step_hint
+from .kept import enough
+from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
 
 __tracebackhide__ = True
 
@@ -89,21 +90,28 @@ class Monitor(Decision):
         )
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        figures = evidence.figures
         if not evidence.too_many:
             return [] if self.should_reject else [Cause("conservative", "")]
+        first = evidence.tally.kept("first alarm")
         if not self.should_reject:
-            when = f"Half of its false alarms come by step {figures.median_first_miss:,.0f}"
-            if figures.median_first_miss <= max(1.5 * self.stream.start, self.stream.steps / 100):
-                return [Cause("early", f"{when}, while it has seen little.")]
-            return [Cause("accumulating", f"Its false alarms add up over the steps. {when}.")]
-        early, never = figures.early_alarms, figures.never_alarms
-        if early >= (1 - figures.rate) / 2:
+            return [timing(evidence, first, self.stream, "false alarms")]
+        early, never = float(np.mean(first < self._change)), evidence.figures.never_alarms
+        in_time = enough(np.where(first < self._change, np.inf, first), 1 - evidence.nominal)
+        found = []
+        if early >= evidence.rate / 2 or evidence.beyond(evidence.nominal, early) > CLEAR:
             sentence = f"{early:.1%} of its paths alarm before the change, which is no detection."
-            return [Cause("early", sentence)]
-        delay = f"Its median delay is {figures.delay_median:,.0f} steps, and "
-        lead = delay if np.isfinite(figures.delay_median) else "It is slow: "
-        return [Cause("slow", f"{lead}{never:.1%} of its paths never alarm.")]
+            found.append(Cause("early", sentence))
+        late = np.mean(first > self.step) / max(1 - early, 1e-12)
+        if not found or evidence.beyond(evidence.nominal, late) * (1 - early) ** 0.5 > CLEAR:
+            delay = evidence.figures.delay_median
+            lead = (
+                f"Its median delay is {delay:,.0f} steps, and" if delay < np.inf else "It is slow:"
+            )
+            sentence = f"{lead} {never:.1%} of its paths never alarm."
+            if self.step < in_time < np.inf:
+                sentence += f" It would have the power by step {in_time:,.0f}."
+            found.append(Cause("slow", sentence))
+        return found
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         first = first_step(

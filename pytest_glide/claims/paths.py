@@ -13,10 +13,13 @@ from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
 from . import bounds, diagnosis
-from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
+from .base import CLEAR, HINT, Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
 from .intervals import described, interval_figures, interval_scores, read_bounds, unusable
+from .kept import Kept, enough, needed, widening_remedy
 from .numbers import batched
-from .steps import first_step, listed_steps, median, step_rows, with_step_hint
+from .sides import bias_in_words
+from .slack import excess_width, infinite_in_words
+from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
 
 __tracebackhide__ = True
 
@@ -66,7 +69,8 @@ class Path(Claim):
             "missed by": first[:, None] <= self._listed,
             "width at": upper[:, self._listed - 1] - lower[:, self._listed - 1],
         }
-        kept = {**scores.kept, "first miss": first}
+        worst = self._of_misses(lower, upper, truth, first)
+        kept = {**scores.kept, "first miss": first, **worst}
         return [replace(scores, summed={**scores.summed, **by_step}, kept=kept)]
 
     def figures(self, tally: Tally, level: float) -> Figures:
@@ -84,18 +88,26 @@ class Path(Claim):
         )
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        figures = evidence.figures
+        tally, figures = evidence.tally, evidence.figures
         if not evidence.too_many:
-            # A sequence is wider than one look needs, so that ratio would tell nothing.
-            return [diagnosis.too_wide(replace(figures, implied_spread=np.nan))]
-        if found := diagnosis.degenerate(evidence):
-            return [found]
-        bias = diagnosis.biased(figures)
-        narrow = diagnosis.narrow(evidence, not bias, " even for a single look")
-        if not (bias or narrow):
-            return [self._accumulating(figures)]
-        signs = [bias, narrow, None if bias else diagnosis.lopsided(figures)]
-        return [cause for cause in signs if cause]
+            # A sequence is wider than one look needs, so its slack at one step tells nothing.
+            return [Cause("conservative", infinite_in_words(tally, "paths"))]
+        if (points := tally.kept("missed as a point").mean()) >= evidence.rate / 2:
+            sentence = f"It is degenerate: {points:.1%} of its paths first miss with zero width."
+            return [Cause("degenerate", sentence + self._later_start(evidence))]
+        kept = Kept.of(tally)
+        single = replace(evidence, rate=kept.rate, by_level={evidence.level: tally})
+        if (excess := single.beyond(1.1 * evidence.nominal)) > CLEAR:
+            lead = f"Even at step {self.step:,} alone it covers only {1 - kept.rate:.1%}. "
+            first, *rest = diagnosis.causes(replace(single, guided=False))
+            return [first._replace(sentence=lead + first.sentence), *rest]
+        ahead = (figures.miss_above - figures.miss_below) * np.sign(figures.bias)
+        off = abs(figures.bias) / (figures.spread or np.nan)
+        if ahead > evidence.rate / 2 and off > 0.5 and abs(figures.bias) > CLEAR * figures.bias_se:
+            return [Cause("biased", bias_in_words(evidence, figures.bias))]
+        found = self._over_time(evidence, kept)
+        may_be_bias = ahead > evidence.rate / 2 and off > 0.3
+        return [found._replace(settled=found.settled and excess < HINT and not may_be_bias)]
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         (lower, upper, _), start = answer, self.stream.start
@@ -107,12 +119,32 @@ class Path(Claim):
     def _listed(self) -> Array:
         return listed_steps(self.stream.start, self.stream.steps, self.step)
 
-    def _accumulating(self, figures: Figures) -> Cause:
-        ratio, se = diagnosis.spread_ratio(figures)
-        when = f"Half of its first misses come by step {figures.median_first_miss:,.0f}."
-        if abs(ratio - 1) < diagnosis.CLEAR * se:
-            lead = "Its misses add up over the steps: it is only as wide as a fixed-time interval."
-            return Cause("accumulating", f"{lead} {when}")
-        if figures.median_first_miss <= 1.5 * self.stream.start:
-            return Cause("early", f"Its misses come early. {when} A later start may help.")
-        return Cause("accumulating", f"Its misses add up over the steps. {when}")
+    @np.errstate(invalid="ignore")
+    def _of_misses(
+        self, lower: Array, upper: Array, truth: Array, first: Array
+    ) -> dict[str, Array]:
+        """What would have saved each path. Only those that miss are looked at, which are few."""
+        rows, start = np.flatnonzero(np.isfinite(first)), self.stream.start
+        low, high = (side[rows, start - 1 :] - truth[rows, None] for side in (lower, upper))
+        needs, last, point = np.zeros((3, len(first)))
+        needs[rows] = needed(low, high, (low + high) / 2).max(axis=1)
+        last[rows] = self.stream.steps - ((low > 0) | (high < 0))[:, ::-1].argmax(axis=1)
+        point[rows] = (low == high)[np.arange(len(rows)), first[rows].astype(int) - start]
+        return {"needs": needs, "last miss": last, "missed as a point": point}
+
+    def _later_start(self, evidence: Evidence) -> str:
+        start = enough(evidence.tally.kept("last miss"), evidence.level) + 1
+        helps = self.stream.start < start <= self.stream.steps / 2
+        return f" With start={start:.0f} it would cover." if helps else ""
+
+    def _over_time(self, evidence: Evidence, kept: Kept) -> Cause:
+        tally = evidence.tally
+        found = timing(evidence, tally.kept("first miss"), self.stream, "misses")
+        if found.label == "early":
+            return found._replace(sentence=found.sentence + self._later_start(evidence))
+        off, error = map(abs, excess_width(kept, evidence.level))
+        is_fixed = off < min(0.15, (CLEAR - 0.5) * error + 0.02)
+        fixed = " At one step it is only as wide as a fixed-time interval." * is_fixed
+        remedy = widening_remedy(enough(tally.kept("needs"), evidence.level))
+        settled = abs(off - 0.15) > HINT * error
+        return Cause(found.label, found.sentence + fixed + remedy, settled)

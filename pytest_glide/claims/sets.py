@@ -1,7 +1,9 @@
 """A prediction set or a confidence region: anything that can say whether it holds the truth."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
+from itertools import compress
 from math import nan
 from numbers import Real
 from typing import Any
@@ -11,8 +13,10 @@ import numpy as np
 from ..measures.tally import Scores
 from ..scenarios.base import Array
 from ..truths import Truth
+from . import slips
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
 from .numbers import as_array, kind
+from .slack import infinite_in_words
 
 __tracebackhide__ = True
 
@@ -41,19 +45,17 @@ class Region(Claim):
 
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
         held, size = answers
-        return [Scores(held == 0, size, summed={"empty": size == 0})]
+        kept = {"held": held} | ({"true label": truth} if truth.ndim == 1 else {})
+        return [Scores(held == 0, size, summed={"empty": size == 0}, kept=kept)]
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
         if not evidence.too_many:
-            return [Cause("conservative", "")]
-        tally, level = evidence.tally, evidence.level
-        if tally.misses == tally.replications:
+            return [Cause("conservative", infinite_in_words(evidence.tally, "sets"))]
+        if not evidence.tally.kept("held").any():
             sentence = "It never holds the truth. Check that its members are of the truth's kind"
-            return [Cause("disjoint", f"{sentence}: a true value is {self.truth.given!r}.")]
-        empty = tally.share("empty")[0]
-        if empty >= (level - evidence.figures.rate) / 2:
-            return [Cause("empty", f"{empty:.1%} of its sets are empty.")]
-        return []
+            sentence += f": a true value is {self.truth.given!r}."
+            return [Cause("disjoint", sentence, settled=evidence.count >= 100)]
+        return [_empty(evidence) or _left_out(evidence) or _small_or_misplaced(evidence)]
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         size = "" if np.isnan(answer[1]) else f" of size {answer[1]:g}"
@@ -74,6 +76,49 @@ class Region(Claim):
                 f"returns a region whose contains(truth) gives {held!r} in place of True or False"
             )
         return float(held.item()), _size(region)
+
+
+def _empty(evidence: Evidence) -> Cause | None:
+    empty = evidence.tally.total("empty") / evidence.tally.usable
+    if empty < (evidence.rate - evidence.nominal) / 2 or not 0 < empty < 1:
+        return None
+    rest = (1 - evidence.rate) / (1 - empty)
+    return Cause("empty", f"{empty:.1%} of its sets are empty. The rest cover {rest:.1%}.")
+
+
+def _left_out(evidence: Evidence) -> Cause | None:
+    """Labels that are never held, though chance would have held them, and that explain it."""
+    truth, held = evidence.tally.kept("true label").tolist(), evidence.tally.kept("held")
+    seen, found = Counter(truth), set(compress(truth, held))
+    never = {label: count for label, count in seen.items() if label not in found}
+    chance = {label: len(seen) * evidence.rate**count for label, count in never.items()}
+    labels = [label for label in never if chance[label] < 1e-4]
+    share = sum(never[label] for label in labels) / len(held)
+    if not labels or share < (evidence.rate - evidence.nominal) / 2:
+        return None
+    sentence = (
+        f"It never holds {' or '.join(map(_label, labels[:5]))}, the truth in {share:.1%} of "
+        f"datasets. It covers {(1 - evidence.rate) / (1 - share):.1%} of the rest."
+    )
+    return Cause("left out", sentence)
+
+
+def _label(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else repr(value)
+
+
+def _small_or_misplaced(evidence: Evidence) -> Cause:
+    """A set tells only whether it holds the truth, so the two cannot be told apart."""
+    sentence = "Its sets are too small, or in the wrong place."
+    covered = {at: 1 - tally.missed_mass / tally.mass for at, tally in evidence.by_level.items()}
+    enough = [at for at in sorted(covered) if at > evidence.level <= covered[at]]
+    if slips.ignores_level(evidence):
+        sentence += " Their size is the same at every level, so it ignores the level."
+    elif slips.rate_fits(evidence, slips.confused) and (slips.growth(evidence) or 1) < 1:
+        sentence += " They shrink as the level rises, so it may confuse the level with α."
+    elif enough:
+        sentence += f" Those for level {enough[0]:g} would do: they cover {covered[enough[0]]:.1%}."
+    return Cause("small or misplaced", sentence)
 
 
 def returns_sets(trial: Trial) -> bool:

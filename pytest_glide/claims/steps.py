@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, whole
 from ..scenarios.base import Array, Scenario
 from ..scenarios.stream import Stream
-from .base import Unreadable
+from .base import CLEAR, HINT, Cause, Evidence, Unreadable
 
 
 def judged_step(scenario: Scenario, step: int | None) -> tuple[Stream, int] | None:
@@ -53,6 +53,20 @@ def step_rows(columns: Mapping[str, Array]) -> list[dict[str, float]]:
 def median(values: Array) -> Any:
     """A value that occurs, even where the upper half is infinite."""
     return float(np.quantile(values, 0.5, method="inverted_cdf")) if len(values) else np.nan
+
+
+def timing(evidence: Evidence, first: Array, stream: Stream, events: str) -> Cause:
+    """Early, if most come in the first quarter of log time and the paths that survive it hold."""
+    opening = stream.start * max(1.5, (stream.steps / stream.start) ** 0.25)
+    came, later = first[np.isfinite(first)], first[first > opening]
+    when = f"Half of the paths that go wrong have done so by step {median(came):,.0f}."
+    excess = 0.0
+    if len(later):
+        excess = evidence.beyond(1.1 * evidence.nominal, float(np.isfinite(later).mean()))
+        excess *= (len(later) / len(first)) ** 0.5
+    if median(came) <= opening and excess < CLEAR - 1:
+        return Cause("early", f"Its {events} come early. {when}", settled=excess < HINT - 1)
+    return Cause("accumulating", f"Its {events} add up over the steps. {when}")
 
 
 def with_step_hint(error: Unreadable, what: str) -> Unreadable:

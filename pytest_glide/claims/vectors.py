@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from math import nan
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from ..errors import InputError
 from ..measures.figures import Figures
 from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
-from . import bounds, diagnosis
+from . import bands, bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
 from .intervals import described, interval_figures, interval_scores, unusable
+from .kept import needed
 from .numbers import as_array, batched
 
 __tracebackhide__ = True
@@ -130,36 +130,24 @@ class Band(Vector):
         return False
 
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
-        lower, upper, _ = answers
-        missed = (upper < truth) | (lower > truth)
-        width = (upper - lower).mean(axis=1)
-        return [
-            Scores(np.asarray(missed.any(axis=1)), width, summed={"misses by coordinate": missed})
-        ]
+        low, high = answers[0] - truth, answers[1] - truth
+        above = low > 0
+        missed = above | (high < 0)
+        with np.errstate(invalid="ignore"):
+            needs = needed(low, high, (low + high) / 2).max(axis=1)
+        share = missed.mean(axis=1)
+        summed = {"misses by coordinate": missed, "above by coordinate": above}
+        kept = {"needs": needs, "share missed": share}
+        return [Scores(share > 0, (high - low).mean(axis=1), summed=summed, kept=kept)]
 
     def figures(self, tally: Tally, level: float) -> Figures:
         return Figures()
 
     def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        tally, alpha, count = evidence.tally, 1 - evidence.level, len(self.names)
-        rates = tally.total("misses by coordinate") / tally.usable
-        if not evidence.too_many:
-            sentence = f"Its band is wider than it need be: a coordinate misses {rates.mean():.2%}"
-            return [Cause("conservative", f"{sentence} of the time on average.")]
-        worst, error = int(rates.argmax()), (alpha * (1 - alpha) / tally.usable) ** 0.5
-        most = f"Coordinate {self.names[worst]} misses most, {rates[worst]:.1%} of the time"
-        if count > 1 and abs(rates - alpha).max() < diagnosis.CLEAR * error:
-            sentence = (
-                f"Each coordinate alone covers about {1 - rates.mean():.0%}, as a pointwise "
-                f"interval would. A joint band needs more: level 1 − α/{count} for each would do."
-            )
-            return [Cause("pointwise", f"{sentence} {most}.")]
-        others = np.delete(rates, worst).mean() if count > 1 else nan
-        if rates[worst] - others > max(
-            others, diagnosis.CLEAR * (rates[worst] / tally.usable) ** 0.5
-        ):
-            return [Cause("one coordinate", f"{most}, against {others:.1%} for the others.")]
-        return [Cause("spread out", f"Its misses are spread over the coordinates. {most}.")]
+        return bands.causes(evidence, self.names)
+
+    def signs(self, evidence: Evidence) -> Sequence[Cause]:
+        return []
 
 
 def bounds_axis(trial: Trial, count: int) -> int:

@@ -1,9 +1,11 @@
-"""From span to span, until every cell is settled."""
+"""From span to span, until every cell is settled, and a little further for a cause."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ..causes import causes
+from ..claims.base import Cause
 from ..criteria.rulings import Rulings
 from ..measures.tally import Tally
 from .answering import HOPELESS_AFTER
@@ -18,6 +20,8 @@ __tracebackhide__ = True
 CAUTION = 0.6
 """A span is this share of what a verdict is expected to take, since luck may bring it sooner."""
 SHORTEST = 10
+RUN_ON = 500
+"""The most replications that a cell takes after its verdict, while its cause is unclear."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,18 @@ class State:
     outlook: Mapping[Key, float]
     """For each open cell, about how many more replications it will take."""
     summary: Summary = field(default_factory=Summary)
-    """A settled cell takes no more replications, so its figures are those of its verdict."""
+    """A settled cell takes no more replications, unless it runs on for its cause."""
     predictions: Mapping[Key, Prediction] = field(default_factory=dict)
+    at_verdict: Mapping[Key, Tally] = field(default_factory=dict)
+    """For each cell that ran on, what its verdict rests on."""
+
+    def judged(self, key: Key) -> Tally:
+        return self.at_verdict.get(key, self.summary.tallies[key][0])
+
+    def causes(self, plan: Plan, key: Key) -> list[Cause]:
+        tallies, required = self.summary.tallies, plan.requirements[key.level]
+        by_level = {at: tallies[Key(at, key.coordinate)][0] for at in plan.requirements}
+        return causes(plan.claim, required, self.rulings[key], tallies[key], key.level, by_level)
 
 
 def opening(plan: Plan) -> State:
@@ -47,7 +61,8 @@ def next_span(plan: Plan, state: State) -> Span | None:
         length = max(SHORTEST, done // 25, min(done, int(CAUTION * min(waits))))
         stop = min(stop, done + length)
     edge = next((edge for edge in plan.edges() if edge > done), stop)
-    return Span(*next(plan.pieces(done, min(edge, stop))), levels, state.predictions)
+    predictions = {key: each for key, each in state.predictions.items() if key in state.outlook}
+    return Span(*next(plan.pieces(done, min(edge, stop))), levels, predictions)
 
 
 def advance(plan: Plan, state: State, measured: Summary) -> State:
@@ -66,7 +81,7 @@ def advance(plan: Plan, state: State, measured: Summary) -> State:
     predictions = {
         key: prediction
         for key, prediction in state.predictions.items()
-        if key in own and not has_failed(own[key].guided)
+        if not has_failed(summary.tallies[key][0].guided)
     }
     if plan.guides and own and summary.stop == FITTED_ON < plan.most:
         with silenced():
@@ -88,5 +103,43 @@ def run(
             watch = partial(in_time, min(expected, plan.most))
             state = advance(plan, state, measure(plan, span, watch, workers))
             if not watch(state.summary.stop):
-                break
-    return state
+                return state
+        return _run_on(plan, state, in_time, workers)
+
+
+def _run_on(
+    plan: Plan, state: State, in_time: Callable[[int, int], bool], workers: Workers | None
+) -> State:
+    """It comes after every verdict, so that it can change none of them."""
+    is_control = plan.methods[0].caller.estimator.expect == "invalid"
+    one_look = any(required.rate.rule.detect is None for required in plan.requirements.values())
+    if one_look or (is_control and any(r.verdict == "fail" for r in state.rulings.values())):
+        return state
+    # Further widths could contradict a ruling on the ESS.
+    keys = [
+        key
+        for key in plan.keys
+        if not plan.requirements[key.level].ess or state.rulings[key].rate.verdict == "fail"
+    ]
+    last = state.summary.stop
+    limits = {key: min(plan.most, state.judged(key).replications + RUN_ON) for key in keys}
+    while True:
+        done = {key: state.summary.tallies[key][0].replications for key in keys}
+        keys = [
+            key
+            for key in keys
+            if done[key] < limits[key] and not all(c.settled for c in state.causes(plan, key))
+        ]
+        if not keys or not in_time(furthest := max(done.values()), furthest):
+            return state
+        # Those that stopped first catch up with the others, and then share their calls.
+        start = min(done[key] for key in keys)
+        due = [key for key in keys if done[key] == start]
+        stops = (limits[key] if key in due else done[key] for key in keys)
+        stop = min(start + max(2 * SHORTEST, start // 4), *stops)
+        predictions = {key: state.predictions[key] for key in due if key in state.predictions}
+        span = Span(start, stop, tuple(sorted({key.level for key in due})), predictions)
+        measured = measure(plan, span, partial(in_time, stop), workers)
+        further = Summary(last, {key: measured.tallies[key] for key in due}, measured.heard)
+        at_verdict = {**state.at_verdict, **{key: state.judged(key) for key in due}}
+        state = replace(state, summary=state.summary + further, at_verdict=at_verdict)

@@ -20,6 +20,8 @@ class Figures:
     rate_se: float = nan
     rate_low: float = nan
     rate_high: float = nan
+    unbroken_rate: float = nan
+    """The rate among the replications that did not break."""
     coverage: float = nan
     coverage_se: float = nan
     coverage_low: float = nan

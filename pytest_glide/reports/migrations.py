@@ -27,6 +27,7 @@ def _cell_of_format_1(cell: dict[str, Any]) -> dict[str, Any]:
     unmeasured = (
         "width_reach",
         "ess_reach",
+        "unbroken_rate",
         "delay_",
         "never_alarms",
         "early_alarms",

@@ -165,7 +165,7 @@ def test_skew_shows_as_lopsided_misses():
     assert cell.miss_below > 5 * cell.miss_above
 
 
-def test_no_cause_is_invented_for_widths_that_merely_vary():
+def test_widths_that_merely_vary_are_noise():
     def draw(rng):
         return {"x": rng.normal(), "s": np.sqrt(rng.chisquare(2) / 2)}
 
@@ -173,7 +173,7 @@ def test_no_cause_is_invented_for_widths_that_merely_vary():
     (cell,) = judged(lambda x, s: (x - z * s, x + z * s), Custom(draw, truth=0))
     assert (cell.verdict, cell.diagnosis, cell.point_estimate) == (
         "fail",
-        "unexplained",
+        "noisy",
         "midpoint",
     )
 

@@ -48,7 +48,10 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=1.5)", "It is biased downward*"),
         ("ess_at_least(ge.proxy_only, HIGH, ratio=9)", "It is biased downward*"),
-        ("ess_at_least(lambda y_true, alpha: (0, np.inf), HIGH, ratio=0.1)", "*infinite interval*"),
+        (
+            "ess_at_least(lambda y_true, alpha: (0, np.inf), HIGH, ratio=0.1)",
+            "*intervals are infinite*",
+        ),
         (
             "ess_at_least(inverted, Binary(correlation=0.8, n_unlabeled=5000), ratio=2)",
             "*worth 5?? labels*",

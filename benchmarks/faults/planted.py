@@ -1,0 +1,54 @@
+"""A planted fault, and whether the cause that a cell was given is right."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from scipy.special import ndtri
+
+from pytest_glide import Scenario, evaluate
+
+Mark = Literal["right", "neither", "wrong"]
+SLIPS = (
+    "ignores the level",
+    "level with α",
+    "α is halved",
+    "halved twice",
+    "count + 1",
+    "fixed-time",
+)
+"""Phrases that name one slip, and so are wrong of any other fault."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    method: Callable[..., Any]
+    scenario: Scenario
+    labels: str
+    """The right diagnosis."""
+    says: str = ""
+    """A phrase that its cause must have."""
+    also: tuple[str, ...] = ()
+    """Labels that are true of it too, but are not its cause."""
+    options: dict[str, Any] = field(default_factory=dict)
+    valid: bool = False
+    """Whether it should pass, with a cause all the same."""
+
+    def cells(self, seed: int, vectorized: bool) -> Iterator[Any]:
+        table = evaluate(
+            self.method, self.scenario, seed=seed, vectorized=vectorized, **self.options
+        )
+        tested = table[table.role == "tested"]
+        return iter((tested if self.valid else tested[tested.verdict != "pass"]).itertuples())
+
+    def mark(self, cell: Any) -> Mark:
+        given, right = set(cell.diagnosis.split(", ")), set(self.labels.split(", "))
+        slipped = any(slip in cell.cause and slip not in self.says for slip in SLIPS)
+        if slipped or given - right - {"", "unexplained", *self.also}:
+            return "wrong"
+        return "right" if right <= given and self.says in cell.cause else "neither"
+
+
+def z(level: float) -> float:
+    return float(ndtri((1 + level) / 2))
