@@ -27,6 +27,7 @@ _LAZY = {
     "Figures": "measures.figures",
     "Gaussian": "scenarios.gaussian",
     "Judge": "scenarios.judge",
+    "LabelBudget": "budget.needed",
     "MultiProxy": "scenarios.binary",
     "PowerAtLeast": "plugin.checks",
     "Scenario": "scenarios.base",
@@ -38,11 +39,13 @@ _LAZY = {
     "Unreadable": "claims.base",
     "dataset": "notebook",
     "evaluate": "notebook",
+    "labels_needed": "budget.needed",
     "load_results": "reports.folder",
     "write_reports": "reports.folder",
 }
 
 if TYPE_CHECKING:
+    from .budget.needed import LabelBudget, labels_needed
     from .cells import Cell
     from .claims.base import Cause, Claim, Terms, Unreadable
     from .measures.figures import Figures
@@ -88,6 +91,7 @@ __all__ = [
     "Gaussian",
     "InputError",
     "Judge",
+    "LabelBudget",
     "MultiProxy",
     "PowerAtLeast",
     "Scenario",
@@ -99,6 +103,7 @@ __all__ = [
     "Unreadable",
     "dataset",
     "evaluate",
+    "labels_needed",
     "load_results",
     "register",
     "write_reports",
