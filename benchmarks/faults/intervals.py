@@ -94,6 +94,8 @@ def faults(v: int) -> Iterator[Fault]:
     yield Fault("outliers on one side", thrown(np.ones_like), UNIT, "outliers")
     points = spoiled(2 * share, lambda x, m: (x, x))
     yield Fault("some zero widths", points, UNIT, "degenerate")
+    tiny = spoiled(3 * share, lambda x, m: (x - m / 10, x + m / 10))
+    yield Fault("some tiny widths", tiny, UNIT, "collapsing")
     allowed = {"allow_errors": 0.3}
     for name, factor, labels in [
         ("NaN", 1, "unusable"),

@@ -40,6 +40,7 @@ def _vectors(v: int) -> Iterator[Fault]:
         ("one very narrow", band(1 - 0.8 * first), "one coordinate"),
         ("one biased", band(shift=(2 + v / 2) * first), "one coordinate"),
         ("a few narrow", band(1 - 0.5 * few), "some coordinates"),
+        ("most narrow", band(1 - 0.5 * ~few), "some coordinates"),
         ("all narrow", band(0.85 + v / 25), "spread out"),
         ("all halved", band(0.5), "spread out"),
     ]:
@@ -127,6 +128,13 @@ def _tests(v: int) -> Iterator[Fault]:
         ("deflated", lambda x: two_sided(0.7 * x), "conservative", "", size | CALIBRATED),
         ("a true null", two_sided, "no power", "", power),
         ("the wrong tail", lambda x: ndtr(x + 2.5 + v), "wrong direction", "", power),
+        (
+            "too few resamples",
+            lambda x: np.maximum(two_sided(x + 3), 0.1),
+            "underpowered",
+            "no lower",
+            power,
+        ),
         ("little power", lambda x: two_sided(x + 1.1 + v / 10), "underpowered", "", power),
         ("some power", lambda x: two_sided(x + 2.2 + v / 5), "underpowered", "α =", power),
     ]

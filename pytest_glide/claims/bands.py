@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from math import sqrt
 
 import numpy as np
-from scipy.special import pdtrc, rel_entr
+from scipy.special import rel_entr
 
 from ..scenarios.base import Array
 from . import slack, slips
-from .base import CLEAR, UNEXPLAINED, Cause, Evidence
+from .base import CLEAR, HINT, UNEXPLAINED, Cause, Evidence
 from .kept import enough, widening_remedy
 
 UNEVEN, MAYBE_UNEVEN = 1e-3, 0.2
@@ -27,19 +27,20 @@ def causes(evidence: Evidence, names: Sequence[str]) -> Sequence[Cause]:
     order = np.argsort(-rates, kind="stable")
     counts, remedy = rates[order] * evidence.count, widening_remedy(factor, "A band")
     culprits, chance = _standing_out(counts)
-    if chance < UNEVEN and rates[order[culprits:]].mean() < alpha:
+    if chance < UNEVEN:
         found = _concentrated(evidence, names, rates, order[:culprits], order[culprits:])
-        # Another that is as bad may not have shown itself yet.
-        next_up, rest = counts[culprits], counts[culprits:].mean()
-        return [found._replace(settled=next_up < max(counts[0] / 4, 2 * rest))]
-    if UNEVEN <= chance < MAYBE_UNEVEN:
+        # With few misses, one may be named that was unlucky, or one left out that was lucky.
+        last_in, first_out = counts[culprits - 1 : culprits + 1]
+        is_apart = last_in - first_out > HINT * sqrt(last_in + first_out)
+        return [found._replace(settled=is_apart and chance < UNEVEN**2)]
+    if chance < MAYBE_UNEVEN:
         return [UNEXPLAINED._replace(sentence=UNEXPLAINED.sentence + remedy)]
     mean, count = float(rates.mean()), len(names)
     # Coordinates may miss together, so the error is that of their mean on each dataset.
     error = float(tally.kept("share missed").std()) / sqrt(evidence.count)
     follows = slips.widths_follow(evidence, slips.none)
     off = max(abs(mean - alpha) - 0.1 * alpha, 0)
-    if count > 1 and chance >= UNEVEN and follows is not False and off < (CLEAR - 1) * error + 1e-9:
+    if count > 1 and follows is not False and off < (CLEAR - 1) * error + 1e-9:
         sentence = (
             f"Each coordinate alone covers about {1 - mean:.0%}, as a pointwise interval would. "
             f"A joint band needs more, such as level 1 − α/{count} for each.{remedy}"
@@ -55,7 +56,7 @@ def causes(evidence: Evidence, names: Sequence[str]) -> Sequence[Cause]:
 def _standing_out(counts: Array) -> tuple[int, float]:
     """How many of the leading counts stand out most, and Chernoff's bound on the chance of that."""
     total, size = max(counts.sum(), 1), len(counts)
-    top = np.arange(1, size // 2 + 1)
+    top = np.arange(1, size)
     held, even = np.minimum(counts.cumsum()[top - 1] / total, 1), top / size
     ways = np.log((size - top + 1) / top).cumsum()
     chances = ways - total * (rel_entr(held, even) + rel_entr(1 - held, 1 - even))
@@ -64,7 +65,7 @@ def _standing_out(counts: Array) -> tuple[int, float]:
         return 1, 1.0
     best = int(chances.argmin()) + 1
     # The last of them may be only the unluckiest of the rest.
-    while best > 1 and size * pdtrc(counts[best - 1] - 1, counts[best - 1 :].mean()) > UNEVEN * 10:
+    while best > 1 and counts[best - 1] < counts[: best - 1].mean() / 3:
         best -= 1
     return best, float(np.exp(chances.min()))
 

@@ -146,5 +146,5 @@ class Path(Claim):
         is_fixed = off < min(0.15, (CLEAR - 0.5) * error + 0.02)
         fixed = " At one step it is only as wide as a fixed-time interval." * is_fixed
         remedy = widening_remedy(enough(tally.kept("needs"), evidence.level))
-        settled = abs(off - 0.15) > HINT * error
+        settled = not abs(off - 0.15) <= HINT * error
         return Cause(found.label, found.sentence + fixed + remedy, settled)

@@ -46,9 +46,14 @@ def too_often(evidence: Evidence, p: Array) -> Cause:
 def too_seldom(evidence: Evidence, p: Array) -> Cause:
     alpha, rate = evidence.nominal, evidence.rate
     sentence = f"It rejects {rate:.1%} of the time, where it may reject {100 * alpha:.3g}%."
-    if len(p) and p.min() > alpha and np.mean(p == p.min()) * evidence.count >= 5:
-        sentence += f" Its p-values go no lower than {p.min():.3g}."
-    return Cause("conservative", sentence)
+    return Cause("conservative", f"{sentence} {_floor(evidence, p)}".strip())
+
+
+def _floor(evidence: Evidence, p: Array) -> str:
+    """Few rows or few resamples may leave it no way to reject."""
+    if len(p) and p.min() > 1 - evidence.level and np.sum(p == p.min()) >= 5:
+        return f"Its p-values go no lower than {p.min():.3g}."
+    return ""
 
 
 def lacks_power(evidence: Evidence, p: Array) -> Cause:
@@ -58,7 +63,10 @@ def lacks_power(evidence: Evidence, p: Array) -> Cause:
     if power <= alpha and high > 0.3 and evidence.beyond(0.1, high) > CLEAR:
         sentence = f"{high:.0%} of its p-values exceed 0.9. Check the direction of the test."
         return Cause("wrong direction", sentence)
-    if evidence.beyond(alpha, power) > CLEAR - 0.5:
+    if floor := _floor(evidence, p):
+        return Cause("underpowered", floor)
+    leans = len(p) and evidence.beyond(0.25, float(np.mean(p <= 0.25))) > CLEAR
+    if leans or evidence.beyond(alpha, power) > CLEAR - 0.5:
         reached = enough(p, 1 - evidence.nominal) if len(p) else 1
         remedy = f"It would have the power at α = {reached:.2g}." if alpha < reached < 0.5 else ""
         return Cause("underpowered", remedy)

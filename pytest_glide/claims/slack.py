@@ -1,7 +1,7 @@
 """Why intervals miss too seldom. A sentence is left empty where nothing specific can be said."""
 
 from collections.abc import Sequence
-from math import inf, log, sqrt
+from math import inf, log, nan, sqrt
 
 import numpy as np
 
@@ -109,5 +109,5 @@ def excess_width(kept: Kept, level: float) -> tuple[float, float]:
     """The log of their width over what normal errors would call for, and its standard error."""
     needs = np.minimum(kept.needs[kept.finite], 3)
     if not needs.any():
-        return 0, inf
+        return nan, nan
     return -log(sqrt(np.mean(needs**2)) * z_of(level)), 1 / sqrt(2 * len(needs))
