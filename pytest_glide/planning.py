@@ -111,6 +111,8 @@ def _baselines(request: Request, tested: Method, levels: tuple[float, ...]) -> l
     for position, (baseline, caller) in enumerate(request.baselines):
         if baseline.origin == "given":
             method = _companion(request, caller, levels)
+        elif baseline.origin == "trusted" and tested.claim == Interval():
+            method = Method(caller, tested.claim)
         else:
             method = _as_it_is(request, caller, levels)
             if baseline.origin == "form unknown" and not takes_batches(method, levels[0]):

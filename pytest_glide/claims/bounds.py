@@ -1,5 +1,6 @@
 """Finding an interval's bounds in whatever an estimator returns."""
 
+import operator
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..levels import level_arguments
+from ..levels import Scale, level_arguments
 from .base import Unreadable
 from .numbers import as_array, kind, shaped
 
@@ -31,6 +32,7 @@ NOT_A_BOUND = re.compile(
     r"|p_?val(ue)?|margin|moe|half_?width|radius",
     re.IGNORECASE,
 )
+BARE = frozenset([tuple, list, np.ndarray])
 TESTED = "That is a test's result: check it with size_check, or give evaluate an alpha"
 
 
@@ -43,13 +45,13 @@ class Named(NamedTuple):
 
 def unwrapped(result: Any, level: float) -> Any:
     """The bounds by name, or else the bare tuple, list, array or table that holds them."""
-    if type(result) in (tuple, list, np.ndarray):
+    if type(result) in BARE:
         return result
     if (holder := _holder(result)) is not None:
         result = _at_level(holder, level) if callable(holder) else holder
     elif hasattr(result, "icdf"):
         return Named(result.icdf((1 - level) / 2), result.icdf((1 + level) / 2))
-    if type(result) in (tuple, list, np.ndarray):
+    if type(result) in BARE:
         return result
     if hasattr(result, "pvalue"):
         raise Unreadable(f"returns {kind(result)}, which has no interval. {TESTED}")
@@ -77,7 +79,9 @@ def follows_level(result: Any) -> bool:
 
 def pair(found: Any, shape: tuple[int, ...]) -> tuple[Any, Any]:
     """The bounds from something with two entries on its first axis, as floats of that shape."""
-    if hasattr(found, "__array__"):
+    if type(found) is tuple and len(found) == 2:
+        pass
+    elif hasattr(found, "__array__"):
         found = as_array(found)
         if found.size == 2 and prod(shape) == 1:
             found = found.ravel()
@@ -110,7 +114,11 @@ def bound(value: Any, shape: tuple[int, ...]) -> Any:
 
 def point_estimate(result: Any) -> Any:
     """The estimate that a result offers, or None."""
-    if type(result) in (tuple, list) or hasattr(result, "__array__"):
+    if type(result) in BARE:
+        return None
+    if isinstance(found := getattr(result, "estimate", None), float):
+        return found
+    if hasattr(result, "__array__"):
         return None
     for name in ("estimate", "mean", "params"):
         found = result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
@@ -153,9 +161,14 @@ def _level_passing(
     function, is_bound = method
     parameters = list(signature(function).parameters.values())[is_bound:]
     by_keyword = {p.name: p for p in parameters if p.kind is not p.POSITIONAL_ONLY}
-    if named := level_arguments(by_keyword):
+    named = level_arguments(by_keyword)
+    first = parameters[0] if parameters else None
+    is_first = (
+        first and first.kind is not first.KEYWORD_ONLY and named == {first.name: Scale.CONFIDENCE}
+    )
+    if named and not is_first:
         return lambda call, level: call(**{name: scale.of(level) for name, scale in named.items()})
-    return (lambda call, level: call(level)) if parameters else None
+    return operator.call if parameters else None
 
 
 def _labels(result: Any) -> dict[str, Any]:

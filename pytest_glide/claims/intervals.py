@@ -14,7 +14,6 @@ from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from . import bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
-from .numbers import batched
 
 __tracebackhide__ = True
 
@@ -34,13 +33,17 @@ class Interval(Claim):
         return True
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        if size is None and _may_be_labels(returned, truth):
+        if (
+            size is None
+            and type(returned) in (list, np.ndarray)
+            and _may_be_labels(returned, truth)
+        ):
             raise Unreadable(
                 "returns whole numbers that could be labels or bounds. Return a set for labels, "
                 "or a tuple for (lower, upper)",
                 "set({call})",
             )
-        return read_bounds(returned, level, batched(size, ()))
+        return read_bounds(returned, level, () if size is None else (size,))
 
     def follows_level(self, returned: Any) -> bool:
         return bounds.follows_level(returned)
@@ -145,8 +148,8 @@ def described(lower: float, upper: float, truth: float, where: str) -> str:
 
 
 def _may_be_labels(returned: Any, truth: Any) -> bool:
-    """A list or an array of whole numbers, for a truth that is typed as a whole number too."""
-    if not (isinstance(returned, list | np.ndarray) and float(truth).is_integer()):
+    """A list or an array of whole numbers, for a truth that is a whole number too."""
+    if not float(truth).is_integer():
         return False
     return np.ndim(returned[0] if len(returned) else 0) == 0 and (
         np.asarray(returned).dtype.kind in "iu" or not len(returned)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import fields, replace
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,8 @@ ONLY_IN_JSON = [
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
     rows = [_parameter_columns(cell) | vars(encodable(cell)) for cell in run.cells]
-    # Parquet has no type for a mapping with no keys.
-    frame = pd.DataFrame([{name: None if v == {} else v for name, v in r.items()} for r in rows])
-    frame = frame.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])
+    names = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
+    frame = pd.DataFrame({name: _column([row.get(name, nan) for row in rows]) for name in names})
     # As text, it can be stored in any format, and is compared and copied at no cost.
     frame.attrs["run"] = json.dumps(header(run))
     return frame
@@ -81,6 +81,14 @@ def steps_csv(run: Run) -> str:
     """Empty if the run has no stream."""
     rows = step_records(run.cells)
     return _csv(pd.DataFrame(rows)) if rows else ""
+
+
+def _column(values: list[Any]) -> Any:
+    """pandas takes far longer to find the type of a list than NumPy does."""
+    if set(map(type, values)) in ({float}, {bool}):
+        return np.array(values)
+    # Parquet has no type for a mapping with no keys.
+    return [None if value == {} else value for value in values]
 
 
 def _plain(value: Any) -> Any:
