@@ -42,8 +42,6 @@ def level_arguments(parameters: Mapping[str, Parameter]) -> dict[str, Scale]:
 
 def scale_of(name: str, default: object) -> Scale | None:
     """What a parameter means, going by its name and its default. None if it is not the level."""
-    if name == "alpha":
-        return Scale.ALPHA
     if isinstance(default, Real) and not isinstance(default, bool):
         value = float(default)
         if 0 < value < 0.5 and name in (*SIGNIFICANCE, "level"):

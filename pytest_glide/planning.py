@@ -9,7 +9,7 @@ from .criteria.efficiency import RatioAtLeast
 from .criteria.requirements import Requirements
 from .engine.answering import Method
 from .engine.calling import Caller
-from .engine.consistency import confirm_fast_form, takes_batches
+from .engine.consistency import confirm_fast_form, ever_answers, takes_batches
 from .engine.determinism import RANDOM_NAMES, confirm_deterministic, names_in_calls
 from .engine.guiding import FITTED_ON, Guides
 from .engine.independence import confirm_fresh_draws, confirm_no_memory
@@ -91,6 +91,11 @@ def recognised(request: Request, caller: Caller) -> tuple[Method, tuple[float, .
     bound = caller.arguments.bound_level
     if (stated and bound is None) or not trial.has_fixed_level(method.claim):
         return method, levels, trial
+    if bound is None and (drawn := {"alpha", "confidence_level"} & set(caller.arguments.data)):
+        raise InputError(
+            f"{name} is never told the level, since {source.scenario} draws a value named "
+            f"{min(drawn)}, and that fills the argument. Rename it in the draw."
+        )
     if bound is None:
         raise InputError(
             f"{name} is never told the level, so its answers cannot be judged at one that you "
@@ -155,6 +160,9 @@ def _guides(
         methods = [_companion(request, request.guide, levels)]
         if methods[0].claim.terms != tested.claim.terms:
             raise _unlike(tested, methods[0], "guide")
+        if not ever_answers(methods[0], levels[0]):
+            name = request.guide.estimator.name
+            raise InputError(f"The guide {name} breaks on every dataset. Check it by itself first.")
     elif (
         can_save
         and tabulation

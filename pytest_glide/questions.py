@@ -11,7 +11,7 @@ from .claims.decisions import Decision
 from .claims.intervals import Interval
 from .claims.monitors import Monitor
 from .claims.paths import Path
-from .claims.sets import Region, returns_sets
+from .claims.sets import Region, refuse_labels_as_bounds, returns_sets
 from .claims.steps import judged_step, labels_at, watched_throughout
 from .claims.vectors import Band, Vector, bounds_axis
 from .criteria.rates import RateAtMost, rate_at_least, rate_at_most
@@ -137,7 +137,10 @@ class Coverage:
             raise InputError(
                 f"joint=True needs a truth with several coordinates, unlike {scenario}."
             )
-        return Path(*stream) if stream else Interval()
+        if stream:
+            return Path(*stream)
+        refuse_labels_as_bounds(trial, truth)
+        return Interval()
 
 
 @dataclass(frozen=True)

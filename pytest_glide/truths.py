@@ -14,6 +14,7 @@ from .scenarios.base import Array
 class Truth:
     given: Any
     """The truth as the scenario gave it, or the first one that it drew. None if it has none."""
+    is_drawn: bool = False
 
     @property
     def value(self) -> Array:

@@ -99,6 +99,8 @@ class Trial(Protocol):
     def returned(self, index: int, level: float) -> Any:
         """What it returns on one of the first datasets. None if it raises."""
 
+    def truth(self, index: int) -> Array: ...
+
     def results(self) -> Iterator[tuple[int, Any]]:
         """The first datasets on which it returns something at the lowest level, and what."""
 

@@ -15,7 +15,8 @@ from .numbers import as_array, batched, kind, shaped
 
 __tracebackhide__ = True
 
-HOLDERS = ("pvalue", "p_value", "pval", "alarms", "reject")
+DECISIONS = ("alarms", "reject")
+HOLDERS = ("pvalue", "p_value", "pval", *DECISIONS)
 AT_ALPHA = "α = {alpha:g}"
 DECISION, WHOLE_NUMBER, BARE_FLOAT, NAMED = 0.0, 1.0, 2.0, 3.0
 """How an answer was typed. One that was found under a name is a p-value beyond doubt."""
@@ -139,5 +140,12 @@ def _held(returned: Any) -> Any:
             returned.get(name) if isinstance(returned, Mapping) else getattr(returned, name, None)
         )
         if not (found is None or callable(found)):
-            return found
+            return _as_decisions(found, name) if name in DECISIONS else found
     return returned
+
+
+def _as_decisions(found: Any, name: str) -> Array:
+    array = as_array(found)
+    if not np.isin(array, (0, 1)).all():
+        raise Unreadable(f"returns {name} that are not all True or False")
+    return array.astype(bool)

@@ -14,6 +14,7 @@ from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from . import bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
+from .numbers import as_array
 
 __tracebackhide__ = True
 
@@ -33,11 +34,7 @@ class Interval(Claim):
         return True
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        if (
-            size is None
-            and type(returned) in (list, np.ndarray)
-            and _may_be_labels(returned, truth)
-        ):
+        if size is None and type(returned) is not tuple and _may_be_labels(returned, truth):
             raise Unreadable(
                 "returns whole numbers that could be labels or bounds. Return a set for labels, "
                 "or a tuple for (lower, upper)",
@@ -149,8 +146,7 @@ def described(lower: float, upper: float, truth: float, where: str) -> str:
 
 def _may_be_labels(returned: Any, truth: Any) -> bool:
     """A list or an array of whole numbers, for a truth that is a whole number too."""
-    if not float(truth).is_integer():
+    if not ((type(returned) is list or hasattr(returned, "dtype")) and float(truth).is_integer()):
         return False
-    return np.ndim(returned[0] if len(returned) else 0) == 0 and (
-        np.asarray(returned).dtype.kind in "iu" or not len(returned)
-    )
+    values = as_array(returned)
+    return values.ndim == 1 and (values.dtype.kind in "iu" or not len(values))

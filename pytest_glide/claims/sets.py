@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..measures.tally import Scores
 from ..scenarios.base import Array
 from ..truths import Truth
@@ -126,6 +127,28 @@ def returns_sets(trial: Trial) -> bool:
     if trial.size is not None and isinstance(first, list | tuple | np.ndarray) and len(first):
         first = first[0]
     return isinstance(first, Set | range) or _is_region(first)
+
+
+def refuse_labels_as_bounds(trial: Trial, truth: Truth) -> None:
+    """Two classes in an array of floats look like bounds. A tuple is always taken for bounds."""
+    if not (truth.is_drawn and float(truth.value).is_integer()) or trial.size is not None:
+        return
+    for count, (_, found) in enumerate(trial.results(), 1):
+        values = (
+            np.asarray(found) if isinstance(found, list) or hasattr(found, "__array__") else None
+        )
+        if (
+            values is None
+            or values.dtype.kind != "f"
+            or values.shape != (2,)
+            or not (values == values.round()).all()
+        ):
+            return
+        if count == 10:
+            raise InputError(
+                "Its answers are arrays of whole numbers, and so is the truth: they could be "
+                "labels or bounds. Return a set for labels, or a tuple for (lower, upper)."
+            )
 
 
 def _is_region(value: Any) -> bool:

@@ -171,16 +171,27 @@ def bounds_axis(trial: Trial, count: int) -> int:
             wide = again if again.shape == narrow.shape else narrow
         if len(possible := [axis for axis in axes if _widens(narrow, wide, axis)]) == 1:
             return possible[0]
-        undecided.append(found)
+        is_pair = type(found) is tuple and hasattr(found[0], "__array__")
+        undecided.append(is_pair and not _likelier_by_rows(narrow, trial.truth(index)))
         if len(undecided) == MOST_UNDECIDED:
             break
-    if all(type(found) is tuple and hasattr(found[0], "__array__") for found in undecided):
+    if 2 * sum(undecided) > len(undecided) or not undecided:
         return 0
     raise InputError(
         "A 2 × 2 answer that does not widen with the level could be read either way round. "
-        "Take the level as an argument, or return (lower, upper) as a tuple of two arrays: "
-        "for a table with a row per coordinate, that is tuple(table.T)."
+        "Take the level as an argument, or name the bounds: "
+        '{"lower": table[:, 0], "upper": table[:, 1]} for a table with a row per coordinate.'
     )
+
+
+def _likelier_by_rows(pair: Array, truth: Array) -> bool:
+    """Whether two arrays, read as an interval each, hold the truth and are narrower than as bounds.
+
+    That is reason to refuse them, but never to read them so: it would flatter the method.
+    """
+    (lower, upper), by_rows = pair.reshape(2, 2), pair.reshape(2, 2).T
+    holds = ((by_rows[0] <= truth) & (truth <= by_rows[1])).all()
+    return bool(holds and (by_rows[1] - by_rows[0]).sum() < (upper - lower).sum())
 
 
 def _widens(narrow: Array, wide: Array, axis: int) -> bool:

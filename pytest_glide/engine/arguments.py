@@ -6,7 +6,7 @@ from inspect import Parameter, signature
 from numbers import Real
 
 from ..errors import InputError, unknown
-from ..levels import Scale, level_arguments, scale_of
+from ..levels import VAGUE, Scale, level_arguments, scale_of
 from ..registry import Estimator
 from .batch import SPLITS
 from .datasets import Datasets
@@ -46,6 +46,11 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
     filled = [*data, *constants, *level, *random, *([counts.name] if counts else [])]
     offered = [*datasets.names, *datasets.constants, "confidence_level", "alpha", *RANDOM_NAMES]
     problem = f"{estimator.name} cannot be called in {datasets.scenario}."
+    if "alpha" in level and (rival := _rival_of_alpha(named, level)):
+        raise InputError(
+            f"{problem} Both alpha and {rival} could be its level. Bind the other one with "
+            "functools.partial."
+        )
     for name in required:
         if name == "counts" and name not in filled:
             raise InputError(
@@ -68,6 +73,11 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
         )
     fixed = None if level else _bound_level(bound)
     return Arguments(data, constants, level, fixed, random, counts, tuple(positional))
+
+
+def _rival_of_alpha(named: Mapping[str, Parameter], filled: Mapping[str, Scale]) -> str | None:
+    unfilled = (name for name in VAGUE if name in named and name not in filled)
+    return next((name for name in unfilled if scale_of(name, named[name].default)), None)
 
 
 def _bound_level(bound: Mapping[str, object]) -> float | None:

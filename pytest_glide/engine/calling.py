@@ -116,4 +116,6 @@ def _copied(value: Any) -> Any:
 
 
 def _ragged(column: Any) -> bool:
-    return isinstance(column, list) and len(set(map(np.shape, column))) > 1
+    if not isinstance(column, list) or set(map(type, column)) <= {int, float, np.float64}:
+        return False
+    return len({item.shape if type(item) is np.ndarray else np.shape(item) for item in column}) > 1

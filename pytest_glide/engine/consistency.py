@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..scenarios.base import Array
-from .answering import Method, answer, joined
+from .answering import HOPELESS_AFTER, Method, answer, joined
 from .batch import Batch
 from .calling import Misbehaviour
 from .datasets import Piece
@@ -46,13 +46,17 @@ def confirm_fast_form(method: Method, level: float) -> None:
 
 
 def takes_batches(method: Method, level: float) -> bool:
-    caller = method.caller
     try:
         confirm_fast_form(method, level)
     except Misbehaviour:
         return False
-    first = caller.batches(Piece(caller.datasets, 0, caller.datasets.at_most(DATASETS)))
-    return bool((comparable(method, list(first), level) != BROKEN).any())
+    return ever_answers(method, level)
+
+
+def ever_answers(method: Method, level: float) -> bool:
+    caller = method.caller
+    first = map(caller.alone, range(caller.datasets.at_most(HOPELESS_AFTER)))
+    return any((comparable(method, [batch], level) != BROKEN).any() for batch in first)
 
 
 def comparable(method: Method, batches: Sequence[Batch], level: float, attempt: int = 0) -> Array:

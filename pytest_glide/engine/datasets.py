@@ -78,7 +78,7 @@ class Datasets:
         )
 
         draws_truth = "truth" in example
-        self.truth = Truth(example["truth"][0] if draws_truth else scenario.truth)
+        self.truth = Truth(example["truth"][0] if draws_truth else scenario.truth, draws_truth)
         self._truth = self.truth.value
         derived = {**(SPLITS if {"y_true", "y_proxy"} <= example.keys() else {})}
         derived |= scenario.derived

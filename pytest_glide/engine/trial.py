@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..claims.base import Claim
+from ..scenarios.base import Array
 from .answering import HOPELESS_AFTER
 from .calling import Caller
 
@@ -36,6 +37,9 @@ class FirstCalls:
                 self._results[key] = caller.call(values, level, seed)
         return self._results[key]
 
+    def truth(self, index: int) -> Array:
+        return self.caller.alone(index).truth
+
     def results(self) -> Iterator[tuple[int, Any]]:
         calls = (
             (index, self.returned(index, self.levels[0]))
@@ -60,7 +64,7 @@ class FirstCalls:
     def has_fixed_level(self, claim: Claim) -> bool:
         """Whether its answers are readable, but were made without knowing the level."""
         for index, result in () if self.told_level else self.results():
-            truth = self.caller.alone(index).truth
+            truth = self.truth(index)
             with suppress(Exception, SystemExit):
                 claim.read(result, self.levels[0], self.size, truth if self.size else truth[0])
                 return not claim.follows_level(result)

@@ -200,6 +200,8 @@ def _left_to_fill(metafunc: pytest.Metafunc) -> list[str]:
 
 
 def _refuse_stand_in(estimator: Estimator) -> None:
+    if estimator.scenario is None and not estimator.ambiguous:
+        return
     homes = _registered_scenarios(estimator)
     if list(map(str, homes)) != [str(Binary())] or "correlation" in homes[0].written:
         raise InputError(

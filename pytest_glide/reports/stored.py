@@ -87,7 +87,7 @@ def _encoded(value: Any) -> Any:
     if isinstance(value, float):
         return value if isfinite(value) else None if value != value else str(value)
     if isinstance(value, dict):
-        return {key: _encoded(item) for key, item in value.items()}
+        return {key: item if type(item) is str else _encoded(item) for key, item in value.items()}
     return [_encoded(item) for item in value] if isinstance(value, list) else value
 
 

@@ -103,11 +103,13 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
     """Failures come first. The coverage and ESS checks of one sweep are shown together."""
     found: dict[object, Sweep] = {}
     seen: Counter[object] = Counter()
+    hosts: dict[object, dict[str, str]] = defaultdict(dict)
     for kind, entries in _by_check(cells).items():
         field = _swept_field([entry.cell for entry in entries])
         for _, cell, beside in entries:
             x, fixed = _place(cell).get(field, ""), _fixed(cell, field)
             name = (*kind[1:], field, tuple(fixed.items()))
+            name += (_host(hosts, name, cell),)
             # A second check of one kind at one point may be of another function of that name.
             seen[point := (name, x, cell.level, cell.check)] += 1
             sweep = Sweep(cell.estimator, cell.family, fixed, field, [])
@@ -118,6 +120,12 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
             sweep.entries.sort(key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
     labelled = _labelled(list(found.values()))
     return sorted(labelled, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
+
+
+def _host(hosts: dict[object, dict[str, str]], name: object, cell: Cell) -> str:
+    """The test function whose sweep a cell joins: its own, but for the first of each check."""
+    first = hosts[name].setdefault(cell.check, cell.sweep)
+    return "" if first == cell.sweep and cell.estimator != "<lambda>" else cell.sweep
 
 
 def contests(found: list[Sweep]) -> list[list[Sweep]]:

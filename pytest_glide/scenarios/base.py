@@ -3,6 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from math import inf
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
@@ -189,6 +190,10 @@ class Scenario(ABC):
         return {}
 
     def __str__(self) -> str:
+        return self._description
+
+    @cached_property
+    def _description(self) -> str:
         shown = self.shown | self.shown_last
         arguments = ", ".join(f"{name}={describe(value)}" for name, value in shown.items())
         return f"{self.family}({arguments})"

@@ -74,7 +74,8 @@ class Custom(Scenario):
         return self._as_columns(self._datasets(rng, size))
 
     def _as_columns(self, datasets: list[dict[str, Any]]) -> Columns:
-        if any(dataset.keys() != datasets[0].keys() for dataset in datasets):
+        names = datasets[0].keys()
+        if not all(map(names.__eq__, map(dict.keys, datasets))):
             raise InputError(f"The draw of {self} must return the same names every time.")
         if "truth" in datasets[0] and self.given_truth is not None:
             raise InputError(
@@ -109,15 +110,8 @@ class Custom(Scenario):
     def family(self) -> str:
         return f"{self._kind}[{describe(self.function)}]"
 
-    def __str__(self) -> str:
-        return self._description
-
     def __repr__(self) -> str:
         return str(self)
-
-    @cached_property
-    def _description(self) -> str:
-        return super().__str__()
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
         return type(self)(self.function, self.given_truth, **{**self.values, **changes})
@@ -135,7 +129,7 @@ class Custom(Scenario):
 
     def _dataset(self, rng: np.random.Generator, values: Mapping[str, Any]) -> dict[str, Any]:
         dataset = self.function(rng, **values)
-        if not isinstance(dataset, Mapping):
+        if type(dataset) is not dict and not isinstance(dataset, Mapping):
             raise InputError(
                 f"The draw of {self} returned a {type(dataset).__name__}. It must return a "
                 'dict from argument names to values, such as {"sample": values}.'

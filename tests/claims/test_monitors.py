@@ -31,6 +31,7 @@ def near(cell, name, value):
     "monitor",
     [
         as_drawn,
+        lambda alarms, alpha: SimpleNamespace(alarms=1.0 * alarms),
         lambda alarms: np.where(alarms, 0.01, 0.7),
         lambda alarms, alpha: SimpleNamespace(alarms=np.maximum.accumulate(alarms, axis=-1)),
     ],

@@ -22,12 +22,20 @@ def test_a_label_set_is_no_interval():
     assert (cell.verdict, cell.claim, cell.coverage, cell.width_mean) == ("fail", "set", 0, 2)
 
 
-@pytest.mark.parametrize("labels", [np.array([0, 4]), [0, 4], np.array([0, 1, 2, 3]), []])
+@pytest.mark.parametrize(
+    "labels",
+    [np.array([0, 4]), pd.Index([0, 4]), pd.Series([0, 4]), [0, 4], np.array([0, 1, 2, 3]), []],
+)
 def test_labels_in_an_array_are_refused_with_the_wrapper(labels):
     cell = cell_of(lambda x: labels, LABELS)
     assert (cell.verdict, cell.coverage) == ("error", 0)
     assert "labels or bounds" in cell.finding
     assert "lambda x: set(" in cell.trace
+
+
+def test_labels_that_are_floats_are_refused_too():
+    with pytest.raises(InputError, match="labels or bounds"):
+        cell_of(lambda x: np.array([0.0, 4.0]), LABELS)
 
 
 def test_whole_numbers_in_a_tuple_are_bounds():

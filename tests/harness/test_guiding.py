@@ -112,6 +112,8 @@ def test_a_test_and_a_vector_can_be_guided():
 def test_a_guide_of_another_kind_is_refused():
     with pytest.raises(InputError, match="unlike its guide"):
         cell_of(z_interval(), NORMAL, guide=lambda x: {0})
+    with pytest.raises(InputError, match="breaks on every dataset"):
+        cell_of(z_interval(), NORMAL, guide=lambda x: 1 / 0)
 
 
 def test_replications_is_the_least_number_to_run_and_a_fixed_count_is_not_guided():

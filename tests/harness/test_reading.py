@@ -53,6 +53,7 @@ EXPECTED = pytest.approx([2 * ndtri(0.95) / 5, 2 * ndtri(0.975) / 5])
         lambda x, *, confidence=None: known_variance(x, confidence),
         lambda x, confidence=0.95, alpha=1.0: known_variance(x, confidence * alpha),
         lambda x, alpha=0.05, level=2: known_variance(x, 1 - alpha * level / 2),
+        lambda x, alpha=10.0, level=0.95: known_variance(x, level * alpha / 10),
         lambda x, level=3: ge.Estimate(x.mean(), 0.6 / level),
     ],
 )
@@ -71,6 +72,7 @@ def test_a_default_level_does_not_hide_a_small_standard_error():
     "estimator",
     [
         lambda x: known_variance(x, 0.95),
+        lambda x, alpha=5: known_variance(x, 1 - alpha / 100),
         lambda x, gamma=0.95: known_variance(x, gamma),
         lambda x, **options: known_variance(x, options.get("confidence_level", 0.95)),
         lambda x: SimpleNamespace(confidence_interval=known_variance(x, 0.95)),
@@ -82,6 +84,14 @@ def test_bounds_that_were_never_told_the_level_need_it_stated(estimator):
     with pytest.raises(InputError, match=r"never told the level.*levels=0\.95"):
         cells(estimator)
     assert widths(estimator, levels=0.95) == pytest.approx([2 * ndtri(0.975) / 5])
+
+
+def test_two_arguments_that_could_be_the_level_and_one_that_is_drawn_are_refused():
+    with pytest.raises(InputError, match="Both alpha and level"):
+        cells(lambda x, alpha=0.1, level=0.95: known_variance(x, level))
+    shadowing = Custom(lambda rng: normal(rng, 0) | {"alpha": 0.001}, truth=0)
+    with pytest.raises(InputError, match="draws a value named alpha"):
+        cells(lambda x, alpha: known_variance(x, 1 - alpha), shadowing)
 
 
 def test_a_level_that_is_bound_is_the_one_that_is_checked():

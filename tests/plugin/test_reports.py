@@ -130,6 +130,19 @@ def test_two_functions_of_one_name_do_not_hide_each_other(project):
     project.run().stdout.fnmatch_lines(["0.9 *FAIL", "0.9 *pass"])
 
 
+def test_two_tests_are_never_shown_as_one_sweep(project):
+    project.write("""
+        def test_good(coverage_check):
+            coverage_check(scaled(1), Binary(), levels=0.9, vectorized=True)
+
+        def test_bad(coverage_check):
+            coverage_check(scaled(0.5), Binary(), levels=0.95, vectorized=True)
+    """)
+    project.run().stdout.fnmatch_lines(
+        ["estimator in *", "0.95 *FAIL", "estimator in *", "0.9 *pass"]
+    )
+
+
 def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
     grid = [Binary(correlation=0.9, n_labeled=n) for n in (20, 50, 500, 2000)]
     write_reports(
