@@ -7,12 +7,23 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from .by_hand import by_hand
+from .claims import claims
 from .processes import processes, suite
 from .studies import designs, overhead, published, scaling, sequences
 
 GROUPS = {
     group.__name__: group
-    for group in (published, designs, overhead, sequences, scaling, processes, suite, by_hand)
+    for group in (
+        published,
+        designs,
+        overhead,
+        claims,
+        sequences,
+        scaling,
+        processes,
+        suite,
+        by_hand,
+    )
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
