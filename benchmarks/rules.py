@@ -14,7 +14,7 @@ from tabulate import tabulate
 import glide_estimators as reference
 from pytest_glide import Binary, Cell, Estimator
 from pytest_glide.progress import Progress
-from pytest_glide.questions import Coverage
+from pytest_glide.questions.coverage import Coverage
 from pytest_glide.settings import PROFILES, Settings
 from pytest_glide.study import Study
 

@@ -19,20 +19,20 @@ _LAZY = {
     "CheckResult": "plugin.checks",
     "Claim": "claims.base",
     "Clustered": "scenarios.binary",
-    "CoverageCheck": "plugin.checks",
+    "CoverageCheck": "plugin.fixtures",
     "Custom": "scenarios.custom",
     "Empirical": "scenarios.empirical",
-    "EssAtLeast": "plugin.checks",
+    "EssAtLeast": "plugin.fixtures",
     "Exact": "scenarios.exact",
     "Figures": "measures.figures",
     "Gaussian": "scenarios.gaussian",
     "Judge": "scenarios.judge",
     "LabelBudget": "budget.needed",
     "MultiProxy": "scenarios.binary",
-    "PowerAtLeast": "plugin.checks",
+    "PowerAtLeast": "plugin.fixtures",
     "Scenario": "scenarios.base",
     "Scores": "measures.tally",
-    "SizeCheck": "plugin.checks",
+    "SizeCheck": "plugin.fixtures",
     "Stratified": "scenarios.binary",
     "Stream": "scenarios.stream",
     "Terms": "claims.base",
@@ -51,7 +51,8 @@ if TYPE_CHECKING:
     from .measures.figures import Figures
     from .measures.tally import Scores
     from .notebook import dataset, evaluate
-    from .plugin.checks import CheckResult, CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
+    from .plugin.checks import CheckResult
+    from .plugin.fixtures import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
     from .reports.folder import load_results, write_reports
     from .scenarios.base import Baselines, Scenario
     from .scenarios.binary import Active, Binary, Clustered, MultiProxy, Stratified

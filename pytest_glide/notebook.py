@@ -10,7 +10,9 @@ from .engine.datasets import Datasets
 from .engine.isolation import reproducible
 from .errors import MAX_REPLICATIONS, InputError, whole
 from .planning import AMPLE
-from .questions import Coverage, Efficiency, Question, Rejection
+from .questions.base import Question
+from .questions.coverage import Coverage, Efficiency
+from .questions.rejection import Rejection
 from .ranking import named_apart, side_by_side
 from .registry import EstimatorLike, Expect, resolve
 from .reports.run import Run, provenance

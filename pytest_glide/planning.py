@@ -17,7 +17,7 @@ from .engine.isolation import reproducible, silenced
 from .engine.plan import Plan
 from .engine.trial import FirstCalls
 from .errors import MAX_REPLICATIONS, InputError
-from .questions import Baseline, Question, labels_of
+from .questions.base import Baseline, Question, labels_of
 from .registry import Estimator
 from .scenarios import baselines as reference
 from .settings import Settings

@@ -18,7 +18,7 @@ from .engine.workers import Workers, started
 from .errors import whole
 from .planning import Request, planned, recognised
 from .progress import Progress
-from .questions import Question, labels_of
+from .questions.base import Question, labels_of
 from .ranking import Measured, Widths
 from .registry import Estimator
 from .scenarios.base import Scenario

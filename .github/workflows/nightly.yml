@@ -17,7 +17,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install ".[test]"
-      # The first green night becomes the baseline. Change the key to take a new one.
+      # The first green night becomes the stored run. Change the key to take a new one.
       - uses: actions/cache@v5
         with:
           path: baseline.json

@@ -18,8 +18,9 @@ import numpy as np
 from ..claims.intervals import Interval
 from ..engine.answering import Method, answers_on, screened
 from ..engine.calling import Caller
-from ..engine.datasets import Datasets, Piece
+from ..engine.datasets import Datasets
 from ..engine.isolation import reproducible, silenced
+from ..engine.pieces import Piece
 from ..scenarios.base import Array, Scenario
 from ..scenarios.empirical import Empirical
 from .gauge import Gauge, Trial

@@ -14,7 +14,8 @@ from ..measures.tally import Fault
 from ..scenarios.base import Array
 from .batch import Batch
 from .calling import Caller, Misbehaviour
-from .datasets import Datasets, Piece
+from .datasets import Datasets
+from .pieces import Piece
 
 __tracebackhide__ = True
 

@@ -11,7 +11,8 @@ import numpy as np
 from ..registry import Estimator
 from .arguments import Arguments, match_arguments
 from .batch import Batch
-from .datasets import Datasets, Piece
+from .datasets import Datasets
+from .pieces import Piece
 
 __tracebackhide__ = True
 

@@ -8,7 +8,7 @@ from ..scenarios.base import Array
 from .answering import HOPELESS_AFTER, Method, answer, joined
 from .batch import Batch
 from .calling import Misbehaviour
-from .datasets import Piece
+from .pieces import Piece
 
 DATASETS = 3
 ATTEMPTS = 18

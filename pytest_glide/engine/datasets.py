@@ -6,8 +6,7 @@ sees the same datasets.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property
 from math import prod
@@ -212,37 +211,6 @@ class Datasets:
             )
             parts.append(block[first % size :][: last - first])
         return np.concatenate(parts)
-
-
-@dataclass(frozen=True)
-class Piece:
-    """The datasets that every method reads in turn, drawn once for them all."""
-
-    datasets: Datasets
-    start: int
-    stop: int
-
-    def up_to(self, stop: int) -> "Piece":
-        return self if stop == self.stop else Piece(self.datasets, self.start, stop)
-
-    def batches(self, on_counts: bool) -> Iterable[Batch]:
-        if on_counts:
-            return [self._counts]
-        # As rows, a piece of a tabulated scenario would not fit in memory.
-        return self.datasets.rows(self.start, self.stop) if self.datasets.tabulation else self._rows
-
-    def costs(self) -> Array | None:
-        if not self.datasets.has_cost:
-            return None
-        return np.concatenate([batch.columns["cost"] for batch in self._rows], dtype=float)
-
-    @cached_property
-    def _counts(self) -> Batch:
-        return self.datasets.counts(self.start, self.stop)
-
-    @cached_property
-    def _rows(self) -> list[Batch]:
-        return list(self.datasets.rows(self.start, self.stop))
 
 
 def cut(start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from .answering import Method
 from .calling import Caller
 from .consistency import comparable, overlap
-from .datasets import Piece
+from .pieces import Piece
 
 RANDOM_NAMES = (
     {name for name in dir(np.random.Generator) if not name.startswith("_")}

@@ -13,7 +13,8 @@ from ..measures.guided import Guided
 from ..measures.tally import Scored, Tally
 from ..scenarios.base import Array
 from .answering import Answered, Method, answers_on, screened
-from .datasets import Datasets, Piece
+from .datasets import Datasets
+from .pieces import Piece
 
 FITTED_ON = 40
 USELESS = 0.25

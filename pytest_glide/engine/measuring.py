@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..measures.tally import Scored, Scores, tallied
 from ..scenarios.base import Array
 from .answering import Answered, Method, answers_on, joined, screened
-from .datasets import Piece
 from .guiding import Key, compared
 from .isolation import silenced
+from .pieces import Piece
 from .plan import Plan, Span, Summary
 from .workers import Workers
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from .answering import Answered, Method, answer, gathered
 from .batch import Batch
-from .datasets import Piece
 from .isolation import Heard, reproducible, silenced
+from .pieces import Piece
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from .options import CONFIG, add_options, read_config
 from .sender import Sender
 
 if TYPE_CHECKING:
-    from .checks import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
+    from .fixtures import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
 
 pytest_plugins = ["pytest_glide.plugin.early"]
 
@@ -48,7 +48,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
     """Fail the test unless an estimator's intervals hold the truth as often as they claim."""
-    from .checks import CoverageCheck
+    from .fixtures import CoverageCheck
 
     return CoverageCheck(request)
 
@@ -56,7 +56,7 @@ def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
 @pytest.fixture
 def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
     """Fail the test unless an estimator is valid and worth at least so many labels."""
-    from .checks import EssAtLeast
+    from .fixtures import EssAtLeast
 
     return EssAtLeast(request)
 
@@ -64,7 +64,7 @@ def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
 @pytest.fixture
 def size_check(request: pytest.FixtureRequest) -> "SizeCheck":
     """Fail the test unless a test or a monitor rejects a true null at most α of the time."""
-    from .checks import SizeCheck
+    from .fixtures import SizeCheck
 
     return SizeCheck(request)
 
@@ -72,6 +72,6 @@ def size_check(request: pytest.FixtureRequest) -> "SizeCheck":
 @pytest.fixture
 def power_at_least(request: pytest.FixtureRequest) -> "PowerAtLeast":
     """Fail the test unless a test or a monitor rejects a false null at least so often."""
-    from .checks import PowerAtLeast
+    from .fixtures import PowerAtLeast
 
     return PowerAtLeast(request)

@@ -1,25 +1,23 @@
-"""The fixtures."""
+"""Running one check inside a test."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from ..cells import Cell, explain
-from ..claims.base import Claim
-from ..errors import number
+from ..errors import one_of
 from ..progress import Progress
-from ..questions import Coverage, Efficiency, Question, Rejection
-from ..registry import Estimator, EstimatorLike, Expect, resolve
+from ..questions.base import Question
+from ..registry import EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
 from ..search.running import Search, asks_for_search
 from ..settings import Levels, Options
 from ..study import Study
 from .commands import with_commands
-from .marker import refusals
 from .options import CONFIG
 from .resolution import Resolution
 from .searching import allowing_for_search, starting_points
@@ -57,7 +55,15 @@ class CheckResult:
         return as_frame(self._run)
 
 
-class _Check:
+class Keywords(Options, total=False):
+    """What every fixture takes."""
+
+    guide: EstimatorLike | None
+    vectorized: bool | None
+    allow_errors: float | None
+
+
+class Check:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         item: pytest.Item = request.node
         self._request, self._item = request, item
@@ -67,15 +73,20 @@ class _Check:
 
     def _check(
         self,
-        estimator: Estimator,
+        method: EstimatorLike,
         scenario: Scenario | Iterable[Scenario] | None,
-        options: Options,
         question: Question,
-        guide: EstimatorLike | None,
+        options: Keywords,
+        expect: Expect | None = None,
         alpha: Levels | None = None,
         search: Mapping[str, Any] | None = None,
         search_settings: int | None = None,
     ) -> CheckResult:
+        for name in options:
+            one_of("option", name, Keywords.__annotations__)
+        guide, vectorized = options.pop("guide", None), options.pop("vectorized", None)
+        allow_errors = options.pop("allow_errors", None)
+        estimator = resolve(method, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
         guiding = None if guide is None else resolve(guide)
         resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
         levels = resolution.marker.keywords.get("levels")
@@ -123,123 +134,3 @@ class _Check:
                 ]
         outbox.cells += cells
         return cells
-
-
-class CoverageCheck(_Check):
-    """The type of the ``coverage_check`` fixture."""
-
-    def __call__(
-        self,
-        estimator: EstimatorLike,
-        scenario: Scenario | Iterable[Scenario] | None = None,
-        *,
-        joint: bool = False,
-        claim: Claim | None = None,
-        search: Mapping[str, Any] | None = None,
-        search_settings: int | None = None,
-        expect: Expect | None = None,
-        guide: EstimatorLike | None = None,
-        vectorized: bool | None = None,
-        allow_errors: float | None = None,
-        **options: Unpack[Options],
-    ) -> CheckResult:
-        """With no scenario, it runs the test's own, the marker's or the estimator's."""
-        with refusals():
-            chosen = resolve(
-                estimator, expect=expect, vectorized=vectorized, allow_errors=allow_errors
-            )
-            return self._check(
-                chosen,
-                scenario,
-                options,
-                Coverage(joint, claim),
-                guide,
-                None,
-                search,
-                search_settings,
-            )
-
-
-class EssAtLeast(_Check):
-    """The type of the ``ess_at_least`` fixture."""
-
-    def __call__(
-        self,
-        estimator: EstimatorLike,
-        scenario: Scenario | Iterable[Scenario] | None = None,
-        *,
-        labels: float | None = None,
-        ratio: float | None = None,
-        baseline: EstimatorLike | None = None,
-        baseline_scenario: Scenario | None = None,
-        step: int | None = None,
-        joint: bool = False,
-        claim: Claim | None = None,
-        guide: EstimatorLike | None = None,
-        vectorized: bool | None = None,
-        allow_errors: float | None = None,
-        **options: Unpack[Options],
-    ) -> CheckResult:
-        """The least ESS is ``labels``, or ``ratio`` times the label count.
-
-        A stream is compared at ``step``, by default its last.
-        """
-        with refusals():
-            chosen = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
-            other = None if baseline is None else resolve(baseline)
-            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
-            return self._check(chosen, scenario, options, question, guide)
-
-
-class SizeCheck(_Check):
-    """The type of the ``size_check`` fixture."""
-
-    def __call__(
-        self,
-        test: EstimatorLike,
-        scenario: Scenario | Iterable[Scenario] | None = None,
-        *,
-        alpha: Levels | None = None,
-        null: Any = None,
-        claim: Claim | None = None,
-        search: Mapping[str, Any] | None = None,
-        search_settings: int | None = None,
-        expect: Expect | None = None,
-        guide: EstimatorLike | None = None,
-        vectorized: bool | None = None,
-        allow_errors: float | None = None,
-        **options: Unpack[Options],
-    ) -> CheckResult:
-        """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
-        with refusals():
-            chosen = resolve(test, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
-            question = Rejection(None, null, None, claim)
-            return self._check(
-                chosen, scenario, options, question, guide, alpha, search, search_settings
-            )
-
-
-class PowerAtLeast(_Check):
-    """The type of the ``power_at_least`` fixture."""
-
-    def __call__(
-        self,
-        test: EstimatorLike,
-        scenario: Scenario | Iterable[Scenario] | None = None,
-        *,
-        power: float,
-        alpha: Levels | None = None,
-        null: Any = None,
-        step: int | None = None,
-        guide: EstimatorLike | None = None,
-        vectorized: bool | None = None,
-        allow_errors: float | None = None,
-        **options: Unpack[Options],
-    ) -> CheckResult:
-        """A monitor must detect the change by ``step``, by default the stream's last."""
-        with refusals():
-            number("power, a share such as 0.8,", power, 0, 1)
-            chosen = resolve(test, vectorized=vectorized, allow_errors=allow_errors)
-            return self._check(
-                chosen, scenario, options, Rejection(power, null, step), guide, alpha
-            )

@@ -101,8 +101,7 @@ def write_run(run: Run, folder: Folder) -> list[str]:
     files = {folder.results.name: to_json(run)}
     run = replace(run, cells=[encodable(cell) for cell in run.cells])
     files |= {"results.csv": results_csv(run), "report.md": markdown(run)}
-    if steps := steps_csv(run):
-        files["steps.csv"] = steps
+    files |= steps_csv(run)
     # Drawing is slow and may even crash, so the tables are made safe first.
     folder.publish(files)
     faults = []

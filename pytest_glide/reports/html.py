@@ -35,6 +35,7 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
         tables=rows,
         step_table=step_table,
         plots=import_module(".plots", __package__) if pictures else None,
+        canvas=import_module(".canvas", __package__) if pictures else None,
         fault=fault,
         explain=explain,
     )

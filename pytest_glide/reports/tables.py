@@ -77,10 +77,10 @@ def results_csv(run: Run) -> str:
     return text
 
 
-def steps_csv(run: Run) -> str:
-    """Empty if the run has no stream."""
+def steps_csv(run: Run) -> dict[str, str]:
+    """The file by its name, or none if the run has no stream."""
     rows = step_records(run.cells)
-    return _csv(pd.DataFrame(rows)) if rows else ""
+    return {"steps.csv": _csv(pd.DataFrame(rows))} if rows else {}
 
 
 def _column(values: list[Any]) -> Any:

@@ -13,7 +13,7 @@ from ..engine.isolation import reproducible
 from ..engine.workers import Workers
 from ..errors import MAX_GRID, InputError, whole
 from ..progress import Progress
-from ..questions import Question
+from ..questions.base import Question
 from ..ranking import Measured
 from ..registry import Estimator
 from ..scenarios.base import Scenario

@@ -11,7 +11,7 @@ from pytest_glide import Cause, dataset, evaluate
 from pytest_glide.claims.intervals import Interval
 from pytest_glide.engine import loop
 from pytest_glide.progress import Progress
-from pytest_glide.questions import Coverage
+from pytest_glide.questions.coverage import Coverage
 from pytest_glide.registry import resolve
 from pytest_glide.settings import PROFILES
 from pytest_glide.study import Study

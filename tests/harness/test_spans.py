@@ -17,7 +17,8 @@ from pytest_glide.engine.loop import opening
 from pytest_glide.engine.measuring import measure
 from pytest_glide.engine.plan import Span
 from pytest_glide.planning import planned
-from pytest_glide.questions import Coverage, Rejection
+from pytest_glide.questions.coverage import Coverage
+from pytest_glide.questions.rejection import Rejection
 from pytest_glide.reports.stored import encode_cells
 from pytest_glide.settings import PROFILES
 from pytest_glide.study import Study

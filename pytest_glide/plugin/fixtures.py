@@ -1,0 +1,110 @@
+"""The four fixtures, each with the keywords of its own question."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from ..claims.base import Claim
+from ..errors import number
+from ..questions.coverage import Coverage, Efficiency
+from ..questions.rejection import Rejection
+from ..registry import EstimatorLike, Expect, resolve
+from ..scenarios.base import Scenario
+from ..settings import Levels
+from .checks import Check, CheckResult, Keywords
+from .marker import refusals
+
+__tracebackhide__ = True
+
+
+class CoverageCheck(Check):
+    """The type of the ``coverage_check`` fixture."""
+
+    def __call__(
+        self,
+        estimator: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        joint: bool = False,
+        claim: Claim | None = None,
+        search: Mapping[str, Any] | None = None,
+        search_settings: int | None = None,
+        expect: Expect | None = None,
+        **keywords: Unpack[Keywords],
+    ) -> CheckResult:
+        """With no scenario, it runs the test's own, the marker's or the estimator's."""
+        with refusals():
+            question = Coverage(joint, claim)
+            return self._check(
+                estimator, scenario, question, keywords, expect, None, search, search_settings
+            )
+
+
+class EssAtLeast(Check):
+    """The type of the ``ess_at_least`` fixture."""
+
+    def __call__(
+        self,
+        estimator: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        labels: float | None = None,
+        ratio: float | None = None,
+        baseline: EstimatorLike | None = None,
+        baseline_scenario: Scenario | None = None,
+        step: int | None = None,
+        joint: bool = False,
+        claim: Claim | None = None,
+        **keywords: Unpack[Keywords],
+    ) -> CheckResult:
+        """The least ESS is ``labels``, or ``ratio`` times the label count.
+
+        A stream is compared at ``step``, by default its last.
+        """
+        with refusals():
+            other = None if baseline is None else resolve(baseline)
+            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
+            return self._check(estimator, scenario, question, keywords)
+
+
+class SizeCheck(Check):
+    """The type of the ``size_check`` fixture."""
+
+    def __call__(
+        self,
+        test: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        alpha: Levels | None = None,
+        null: Any = None,
+        claim: Claim | None = None,
+        search: Mapping[str, Any] | None = None,
+        search_settings: int | None = None,
+        expect: Expect | None = None,
+        **keywords: Unpack[Keywords],
+    ) -> CheckResult:
+        """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
+        with refusals():
+            question = Rejection(None, null, None, claim)
+            return self._check(
+                test, scenario, question, keywords, expect, alpha, search, search_settings
+            )
+
+
+class PowerAtLeast(Check):
+    """The type of the ``power_at_least`` fixture."""
+
+    def __call__(
+        self,
+        test: EstimatorLike,
+        scenario: Scenario | Iterable[Scenario] | None = None,
+        *,
+        power: float,
+        alpha: Levels | None = None,
+        null: Any = None,
+        step: int | None = None,
+        **keywords: Unpack[Keywords],
+    ) -> CheckResult:
+        """A monitor must detect the change by ``step``, by default the stream's last."""
+        with refusals():
+            number("power, a share such as 0.8,", power, 0, 1)
+            return self._check(test, scenario, Rejection(power, null, step), keywords, alpha=alpha)

@@ -1,0 +1,1 @@
+"""What a check asks of a method, and the kind of claim that makes it."""

@@ -1,0 +1,97 @@
+"""Does a test keep its size, and has it so much power?"""
+
+from dataclasses import dataclass, replace
+from inspect import signature
+from typing import Any
+
+from ..cells import Check
+from ..claims.base import Claim, Trial
+from ..claims.decisions import Decision
+from ..claims.monitors import Monitor
+from ..claims.steps import judged_step, watched_throughout
+from ..criteria.rates import RateAtMost, rate_at_least, rate_at_most
+from ..engine.calling import Caller
+from ..engine.datasets import Datasets
+from ..errors import InputError, number
+from ..scenarios.base import Scenario
+from ..settings import Levels, Options, Rule, Settings, levels_of
+from ..truths import Truth
+from .base import Baseline
+
+__tracebackhide__ = True
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """How often a test rejects: at most α, or with ``power`` at least that."""
+
+    power: float | None = None
+    null: Any = None
+    step: int | None = None
+    given_claim: Claim | None = None
+    stated_as = "alpha=0.05"
+
+    def __post_init__(self) -> None:
+        if self.power is not None:
+            number("power, a share such as 0.8,", self.power, 0, 1)
+        elif self.step is not None:
+            raise InputError("Any alarm on a path is a false one, so step= goes with power= alone.")
+
+    @property
+    def check(self) -> Check:
+        return "size" if self.power is None else "power"
+
+    def settings(
+        self, profile: Settings, levels: Levels | None, alpha: Levels | None, options: Options
+    ) -> Settings:
+        if options.get("levels") is not None:
+            raise InputError("A test has no levels=. Give its error rate, as in alpha=0.05.")
+        rule = profile.rule
+        if self.power is not None:
+            # A least power is its user's own choice of margin, and so gets no tolerance.
+            detect = None if rule.detect is None else round(rule.detect - rule.tolerance, 12)
+            rule = replace(rule, tolerance=0, detect=detect)
+        usual = replace(profile, levels=(0.95,), rule=rule)
+        return usual.changed({"levels": levels_of(alpha) or levels}).changed(options)
+
+    def adapted(self, scenario: Scenario) -> Scenario:
+        return watched_throughout(scenario)
+
+    def require_of(self, caller: Caller) -> None:
+        name, arguments = caller.estimator.name, caller.arguments
+        if self.null is not None and "null" not in arguments.constants:
+            raise InputError(f"null= would have no effect: {name} has no free argument named null.")
+        level = signature(caller.estimator.function).parameters.get("level")
+        if "level" in arguments.level and level and level.default is level.empty:
+            raise InputError(
+                f"The level of {name} could be α or 1 − α. Name it alpha or confidence_level."
+            )
+
+    def offered(self, scenario: Scenario) -> dict[str, Any]:
+        return {"null": self.null}
+
+    def requirement(self, rule: Rule, level: float) -> RateAtMost:
+        if self.power is None:
+            if (1 + max(rule.tolerance, rule.detect or 0)) * (1 - level) >= 1:
+                raise InputError(
+                    f"α = {1 - level:g} is too high to be checked. It is the error rate, not the "
+                    f"confidence: did you mean {level:g}?"
+                )
+            return rate_at_most(rule, level)
+        if rule.calibrated:
+            raise InputError("calibrated=True goes with size_check: no power is too high.")
+        return rate_at_least(rule, float(self.power))
+
+    def least_ratio(self, source: Datasets) -> float | None:
+        return None
+
+    def baselines(self, source: Datasets) -> list[Baseline]:
+        return []
+
+    def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
+        if self.given_claim:
+            return self.given_claim
+        stream, should_reject = judged_step(scenario, self.step), self.power is not None
+        if stream:
+            return Monitor(should_reject, trial.told_level, *stream)
+        return Decision(should_reject, trial.told_level)
