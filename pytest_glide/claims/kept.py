@@ -57,8 +57,12 @@ class Kept:
         return np.asarray(np.isfinite(self.high - self.low))
 
     @cached_property
+    @np.errstate(all="ignore")
     def needs(self) -> Array:
-        return needed(self.low, self.high, self.centre)
+        """By what factor each must be stretched about its centre to reach the truth."""
+        reach = np.where(self.centre > 0, self.centre - self.low, self.high - self.centre)
+        factor = abs(self.centre) / reach
+        return np.where(np.isnan(factor), np.where(self.missed, inf, 0), factor)
 
     @property
     def is_one_sided(self) -> bool:
@@ -76,10 +80,11 @@ class Kept:
 
 
 @np.errstate(all="ignore")
-def needed(low: Array, high: Array, centre: Array) -> Array:
-    """By what factor each interval must be stretched about its centre to reach 0."""
-    factor = abs(centre) / np.where(centre > 0, centre - low, high - centre)
-    return np.where(np.isnan(factor), np.where((low > 0) | (high < 0), inf, 0), factor)
+def needed_by_all(low: Array, high: Array, missed: Array) -> Array:
+    """For each row of intervals, the stretch about their midpoints at which they all reach 0."""
+    factor = np.fmax.reduce(abs(low + high) / (high - low), axis=1, initial=0)
+    # No stretch moves the finite bound of a one-sided interval.
+    return np.where(missed & (factor <= 1), inf, factor)
 
 
 def enough(values: Array, share: float) -> float:

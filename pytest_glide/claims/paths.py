@@ -15,7 +15,7 @@ from ..scenarios.stream import Stream
 from . import bounds, diagnosis
 from .base import CLEAR, HINT, Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
 from .intervals import described, interval_figures, interval_scores, read_bounds, unusable
-from .kept import Kept, enough, needed, widening_remedy
+from .kept import Kept, enough, needed_by_all, widening_remedy
 from .numbers import batched
 from .sides import bias_in_words
 from .slack import excess_width, infinite_in_words
@@ -127,7 +127,7 @@ class Path(Claim):
         rows, start = np.flatnonzero(np.isfinite(first)), self.stream.start
         low, high = (side[rows, start - 1 :] - truth[rows, None] for side in (lower, upper))
         needs, last, point = np.zeros((3, len(first)))
-        needs[rows] = needed(low, high, (low + high) / 2).max(axis=1)
+        needs[rows] = needed_by_all(low, high, np.ones(len(rows), bool))
         last[rows] = self.stream.steps - ((low > 0) | (high < 0))[:, ::-1].argmax(axis=1)
         point[rows] = (low == high)[np.arange(len(rows)), first[rows].astype(int) - start]
         return {"needs": needs, "last miss": last, "missed as a point": point}

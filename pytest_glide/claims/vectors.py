@@ -14,7 +14,7 @@ from ..scenarios.base import Array
 from . import bands, bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
 from .intervals import described, interval_figures, interval_scores, unusable
-from .kept import needed
+from .kept import needed_by_all
 from .numbers import as_array, batched
 
 __tracebackhide__ = True
@@ -133,11 +133,9 @@ class Band(Vector):
         low, high = answers[0] - truth, answers[1] - truth
         above = low > 0
         missed = above | (high < 0)
-        with np.errstate(invalid="ignore"):
-            needs = needed(low, high, (low + high) / 2).max(axis=1)
-        share = missed.mean(axis=1)
+        share = np.count_nonzero(missed, axis=1) / len(self.names)
         summed = {"misses by coordinate": missed, "above by coordinate": above}
-        kept = {"needs": needs, "share missed": share}
+        kept = {"needs": needed_by_all(low, high, share > 0), "share missed": share}
         return [Scores(share > 0, (high - low).mean(axis=1), summed=summed, kept=kept)]
 
     def figures(self, tally: Tally, level: float) -> Figures:
