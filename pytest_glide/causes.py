@@ -37,19 +37,11 @@ def causes(
         rate = estimate.rate if guided else _unbroken_misses(tally)
         return Evidence(tally, figures, level, by_level, too_many, nominal, rate, guided)
 
-    found = []
-    if (fault := tally.first_fault) and tally.broken_mass > required.allow_errors * tally.mass:
-        late = (
-            f"After its verdict it broke more often than it may. First, in replication "
-            f"{fault.replication}, it {fault.what.rstrip('.')}."
-        )
-        found.append(Cause(_how_broken(tally), late))
     if rulings.rate.verdict == "fail" and not rulings.rate.too_few:
-        return _of_misses(claim, evidence(too_many=True), required.rate.allowed) + found
+        return _of_misses(claim, evidence(too_many=True), required.rate.allowed)
     if rulings.rate.verdict == "inconclusive":
         return list(claim.signs(evidence(estimate.rate > nominal))) if tally.usable >= 5 else []
-    if rulings.ess.verdict == "fail":
-        found.insert(0, Cause("inefficient", ""))
+    found = [Cause("inefficient", "")] if rulings.ess.verdict == "fail" else []
     if rulings.rate.too_few:
         return [*claim.explain(evidence(too_many=False)), *found]
     # Missing seldom explains a low ESS only if the baseline misses clearly more.

@@ -86,7 +86,7 @@ def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
     if isinf(old.width_mean) or isinf(new.width_mean):
         before, after = (round(c.infinite_width * c.replications) for c in (old, new))
         sign, least = _rate_shift(before, old.replications, after, new.replications, 0, risk)
-        shares = f"{old.infinite_width:.1%} to {new.infinite_width:.1%}"
+        shares = f"{before:,} of {old.replications:,} to {after:,} of {new.replications:,}"
         yield Shift("infinite", sign, f"infinite intervals went from {shares}", least)
         return
     z = z_at_any_time(risk, runs=2)

@@ -110,7 +110,7 @@ def run(
 def _run_on(
     plan: Plan, state: State, in_time: Callable[[int, int], bool], workers: Workers | None
 ) -> State:
-    """It comes after every verdict, so that it can change none of them."""
+    """It comes after every verdict, and only a replication that breaks can change one."""
     is_control = plan.methods[0].caller.estimator.expect == "invalid"
     one_look = any(required.rate.rule.detect is None for required in plan.requirements.values())
     if one_look or (is_control and any(r.verdict == "fail" for r in state.rulings.values())):
@@ -142,4 +142,7 @@ def _run_on(
         measured = measure(plan, span, partial(in_time, stop), workers)
         further = Summary(last, {key: measured.tallies[key] for key in due}, measured.heard)
         at_verdict = {**state.at_verdict, **{key: state.judged(key) for key in due}}
-        state = replace(state, summary=state.summary + further, at_verdict=at_verdict)
+        summary, rulings = state.summary + further, dict(state.rulings)
+        for key in due:
+            rulings[key] = plan.requirements[key.level].breakage(rulings[key], summary.tallies[key])
+        state = replace(state, rulings=rulings, summary=summary, at_verdict=at_verdict)

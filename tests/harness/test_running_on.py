@@ -76,12 +76,12 @@ def test_workers_change_nothing():
     pd.testing.assert_frame_equal(serial[columns], spread[columns])
 
 
-def test_a_crash_after_the_verdict_is_told():
+def test_a_crash_after_the_verdict_is_an_error():
     fatal = dataset(UNIT, 300)["x"]
 
     def fragile(x, alpha):
         return scaled(0.1)(x, alpha) if x != fatal else 1 / 0
 
     cell = checked(fragile, levels=0.9).iloc[0]
-    assert (cell.verdict, cell.errors) == ("fail", 1)
-    assert "in replication 300, it raises ZeroDivisionError" in cell.cause
+    assert (cell.verdict, cell.errors) == ("error", 1)
+    assert "in replication 300, it raises ZeroDivisionError" in cell.finding

@@ -10,6 +10,7 @@ for module in (
     "scipy.stats",
     "matplotlib.backends.backend_svg",
     "pytest_glide.reports.html",
+    "pytest_glide.reports.plots",
 ):
     import_module(module)
 
