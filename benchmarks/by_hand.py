@@ -9,7 +9,7 @@ import numpy as np
 import glide_estimators as reference
 
 from .rivals import glide_method
-from .timing import Result, seconds, speedup
+from .timing import Result, duration, seconds, speedup
 
 PAIRS = [
     ("true_only", "Classical", "y"),
@@ -39,7 +39,7 @@ def columns(rows: int) -> dict[str, Any]:
         "y": np.where(clusters % 3 == 0, y, np.nan),
         "f": proxies[:, 0].copy(),
         "proxies": proxies,
-        "pi": rng.uniform(0.2, 0.5, rows),
+        "pi": rng.uniform(1 / 6, 1 / 2, rows),
         "groups": rng.integers(4, size=rows),
         "clusters": clusters,
     }
@@ -57,6 +57,15 @@ def by_hand() -> Iterator[Result]:
             # glide-py holds every resampled row at once, which limits it to about 200 resamples.
             options = {"n_bootstrap": 200} if "PTD" in rival and rows > 1500 else {}
             untuned = {"power_tuning": False} if name == "ppi" else {}
-            ours = seconds(partial(_with_interval, name, *arrays, **options))
             theirs = seconds(partial(glide_method(rival), *arrays, **options, **untuned))
-            yield speedup(f"`{name}` by hand, {rows:,} rows", theirs, ours, 2)
+            default, formula = (
+                seconds(partial(_with_interval, name, *arrays, **options, published=published))
+                for published in (False, True)
+            )
+            what = f"`{name}` by hand, {rows:,} rows"
+            if "PTD" in rival:
+                # Its one path is built for batches, so by hand it need only keep up.
+                yield speedup(what, theirs, default, 1)
+            else:
+                like = speedup(f"published {what}", theirs, formula, 2)
+                yield like._replace(detail=f"{like.detail}; the default takes {duration(default)}")

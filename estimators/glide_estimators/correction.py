@@ -76,14 +76,16 @@ class Correction:
     def _terms(self) -> _Terms:
         outcome, total = self.range, self.variance + self.pool_variance
         # If a few rows of one sign make up the variance, this is what each adds to the estimate.
-        shown = self.third_moment / (total + (total == 0))
+        most = np.sqrt(total)
+        shown = np.minimum(np.maximum(self.third_moment / (total + (total == 0)), -most), most)
         # An extreme label is half the span from the middle, and further from a good proxy's guess.
         allowed = (self.weight * outcome.span / 2) ** 2 * outcome.polarity
         allowed = allowed * (1 + 1.25 * self.explained)
         # The range counts until the labels have shown a few such rows' worth of variance.
         doubt = (allowed > 0) * np.exp(-np.minimum(total / (1.5 * allowed + (allowed == 0)), 50))
         rare = doubt * allowed + (1 - doubt) * shown**2 / 2
-        silent = outcome.unknown | (self.degrees_of_freedom < 1) | (total + allowed == 0)
+        only_rounding = total + allowed <= (1e-14 * self.centre) ** 2
+        silent = outcome.unknown | (self.degrees_of_freedom < 1) | only_rounding
 
         # As in Wilson's interval, the imagined rows draw the estimate towards the middle of the
         # range, though only as far as the proxy does not already say where it lies.

@@ -5,13 +5,15 @@ import numpy as np
 from .inputs import Array
 from .moments import Units
 
-SLAB = 2**16
-"""Row numbers are drawn about this many at a time, so that memory stays small."""
+SLAB = 2**14
+"""For one dataset, row numbers are drawn about this many at a time, to stay in the cache."""
 
 
 def resampled_means(units: Units, resamples: int, rng: np.random.Generator) -> Array:
     """Each variable's mean in each resample, with resamples on the last axis."""
-    centre = units.moments().mean[..., None]
+    # A dataset of a batch may have no units in a stratum, and then gives it no weight.
+    with np.errstate(invalid="ignore"):
+        centre = np.nan_to_num(units.moments().mean)[..., None]
     variables, *lead, _ = centre.shape
     terms = (units.values - centre).reshape(variables, -1, units.values.shape[-1])
     counts = np.broadcast_to(1 if units.counts is None else units.counts, (*lead, terms.shape[-1]))
@@ -61,10 +63,14 @@ def _totals(rows: Array, resamples: int, rng: np.random.Generator) -> Array:
     """Count how often each resample picks each row number; the totals are then one product."""
     *lead, size = rows.shape
     rows = rows.reshape(-1, size)
-    totals, step = np.empty((len(rows), resamples), np.float32), max(1, SLAB // size)
+    totals = np.empty((len(rows), resamples), np.float32)
+    step = max(SLAB // size, len(rows) // 3, 1)
+    firsts = np.repeat(np.arange(0, min(step, resamples) * size, size), size)
     for start in range(0, resamples, step):
-        picks = rng.integers(size, size=(min(step, resamples - start), size))
-        picks += np.arange(0, picks.size, size)[:, None]
-        times = np.bincount(picks.ravel(), minlength=picks.size).astype(np.float32)
-        np.matmul(rows, times.reshape(picks.shape).T, out=totals[:, start : start + step])
+        count = min(step, resamples - start) * size
+        picks = rng.integers(size, size=count)
+        picks += firsts[:count]
+        times = np.zeros(count, np.float32)
+        np.add.at(times, picks, np.float32(1))
+        np.matmul(rows, times.reshape(-1, size).T, out=totals[:, start : start + step])
     return totals.reshape(*lead, resamples)

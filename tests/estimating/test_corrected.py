@@ -85,6 +85,32 @@ def test_labels_that_are_all_alike_say_nothing_without_a_range(mean):
     assert 0 < np.ptp(last(mean(y, f, bounds=(-1, 2)))) < 3
 
 
+def test_a_variance_that_is_only_rounding_says_nothing():
+    equal_means = ge.clustered_true_only([0.1, 0.5, 0.2, 0.4, 0, 0.6], [0, 0, 1, 1, 2, 2])
+    constant_errors = ge.ppi([0.1, 0.5, 0.2, nan, nan], [0.2, 0.6, 0.3, 0.4, 0.4])
+    assert equal_means.interval() == constant_errors.interval() == (-inf, inf)
+
+
+def test_slopes_that_use_up_the_labels_say_nothing():
+    assert ge.ppi_plus_plus([1.5, 0, nan, nan], [1, 0, 1, 0]).interval() == (-inf, inf)
+    assert ge.ppi_plus_plus([1, 0, nan, nan], [1, 0, 1, 0]).interval() == (0, 1)
+
+
+@pytest.mark.parametrize("estimator", [ge.stratified_ppi_plus_plus, ge.stratified_ptd])
+def test_a_dataset_of_a_batch_may_lack_a_stratum(estimator):
+    y, f, groups = [1, 0, 1, nan, nan] * 3, [1, 0, 0, 1, 0] * 3, np.repeat([0, 1, 2], 5)
+    together = estimator(y, f, groups, counts=[[30] * 15, [30] * 10 + [0] * 5])
+    alone = estimator(y[:10], f[:10], groups[:10], counts=[30] * 10)
+    assert together.standard_error[1] == pytest.approx(alone.standard_error)
+    assert last(together) == pytest.approx(last(alone), abs=0.02)
+
+
+def test_one_path_of_labels_may_meet_several_pools():
+    y, f, *pools = np.random.default_rng(0).normal(size=(4, 30))
+    together, alone = (ge.ppi_plus_plus_sequence(y, f, pool) for pool in (pools, pools[1]))
+    assert last(together) == pytest.approx(last(alone))
+
+
 def test_thirty_agreeing_labels_give_about_wilsons_interval():
     expected = stats.binomtest(30, 30).proportion_ci(method="wilson")
     assert ge.true_only([1] * 30).interval() == (pytest.approx(expected.low, abs=0.01), 1)

@@ -139,6 +139,13 @@ CASES = [
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0.9", ten_clusters(0.9)),
     Case("clustered_ptd", "10 clusters, correlation 0.5", ten_clusters(0.5)),
     Case("classical_sequence", "rate 0.05, from step 10", early(RARE), published_fails=False),
-    Case("ppi_sequence", "correlation 0.9, from step 10", early(GOOD), published_fails=False),
+    Case("ppi_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "correlation 0.9, from step 10", early(GOOD)),
+    Case("ppi_plus_plus_sequence", "ratings, from step 10", early(ratings(50))),
+    Case(
+        "ppi_plus_plus_sequence",
+        "lognormal, from step 10",
+        early(lognormal(0.8, 50)),
+        most_misses=1.35,
+    ),
 ]

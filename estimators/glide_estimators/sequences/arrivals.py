@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..inputs import Array, Values, finite
-from ..moments import Moments, Units, running_moments
+from ..moments import Moments, Units
 from ..ranges import (
     ZERO_TO_ONE,
     Bounds,
@@ -18,6 +18,7 @@ from ..ranges import (
     is_binary,
     plainly_binary,
 )
+from .running import running_moments
 
 
 class Pool(NamedTuple):

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..correction import Correction, explained_share
 from ..inputs import Array, miscoverage
-from ..moments import Moments, running_third_moment
+from ..moments import Moments
 from ..ranges import Range
 from ..rectifier import PROXIES, residual_variance, tune, untuned
 from ..slopes import RIDGE
 from .boundaries import assisted_radius, plain_radius
 from .priors import as_prior
 from .published import split
+from .running import running_third_moment
 from .settings import ConfidenceSequence, Settings
 
 
@@ -51,9 +52,8 @@ def powered(
     lam, fitting, unseen = untuned(labeled), 1.0, 1.0
     if np.any(outcome.open_ended):
         # Labelled proxies that vary less than the pool's have missed a tail, and its errors too.
-        unseen = np.sqrt(
-            np.maximum(outcome.open_ended * n * everyone.covariance[0, 0] * inverse[0], 1)
-        )
+        shortfall = n * everyone.covariance[0, 0] * inverse[0]
+        unseen = np.maximum(outcome.open_ended * shortfall, 1) ** 0.75
     if tuned:
         lam = inverse * ((n - 1) * s[1, 0])
         # Fitting λ takes a degree of freedom, and costs more the further it must extrapolate.

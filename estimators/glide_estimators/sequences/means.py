@@ -5,12 +5,12 @@ from typing import Unpack
 import numpy as np
 
 from ..inputs import Values, finite, same_order
-from ..moments import running_moments, running_third_moment
 from ..ranges import Bounds
 from ..rows import aligned
 from . import corrected
 from . import published as paper
 from .arrivals import read_pool, running_range
+from .running import running_moments, running_third_moment
 from .settings import ConfidenceSequence, SequenceOptions, Settings
 
 
