@@ -95,7 +95,7 @@ def labels_needed(
     if isinstance(scenario, Empirical) and (count or found.rest == span):
         low, high = pilot_range(gauge, span, count or narrowest(gauge, span), seed)
         low, high = min(low, count or inf), max(high, count or inf)
-        said += [wording.pilot(Pilot(scenario._columns).units, low, high)] * isfinite(low)
+        said += [wording.pilot(Pilot(scenario.columns).units, low, high)] * isfinite(low)
     at_answer = None if count is None else pool.labeled(count)
     return LabelBudget(count, low, high, at_answer, _table(gauge), "\n".join(said))
 

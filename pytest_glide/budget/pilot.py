@@ -122,7 +122,7 @@ def _gauge_at_end(gauge: Gauge, count: int, seed: int, harsh: bool) -> Gauge | N
     """For the population that one in twenty lie beyond. None if it has no finite half-width."""
     scenario = gauge.pool.labeled(count)
     assert isinstance(scenario, Empirical)
-    pilot = Pilot(scenario._columns)
+    pilot = Pilot(scenario.columns)
 
     def population(index: int) -> Scenario | None:
         columns: dict[str, Any] = pilot.population(np.random.default_rng([seed, index]), harsh)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..claims.steps import judged_step
 from ..errors import InputError
 from ..scenarios.base import Scenario
 from ..scenarios.binary import Clustered, Stratified
 from ..scenarios.empirical import Empirical
-from ..scenarios.stream import Stream
 
 FEW_KINDS = 60
 
@@ -17,7 +17,7 @@ class Pool:
     scenario: Scenario
 
     def __post_init__(self) -> None:
-        if isinstance(self.scenario, Stream):
+        if judged_step(self.scenario, None):
             raise InputError(
                 "labels_needed plans a fixed number of labels, so it takes no Stream. For the "
                 "width of a sequence at each step, see the steps column from evaluate."

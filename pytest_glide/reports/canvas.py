@@ -78,8 +78,11 @@ def column(cells: list[Cell], name: str) -> Any:
 
 
 def line(axes: Axes, xs: list[Any], values: Any, style: dict[str, Any]) -> None:
-    axes.plot(xs, values, **style)
-    if all(map(is_number, xs)) and min(xs) > 0 and max(xs) > 15 * min(xs):
+    # Nothing lies between two names, so no line joins them.
+    axes.plot(xs, values, **style, linestyle="-" if all(map(is_number, xs)) else "")
+    if not all(map(is_number, xs)):
+        axes.set_xticks(xs[:: -(-len(xs) // 5)])
+    elif min(xs) > 0 and max(xs) > 15 * min(xs):
         axes.set_xscale("log")
         axes.minorticks_off()
         axes.set_xticks(ticks := xs[:: -(-len(xs) // 6)], [f"{x:g}" for x in ticks])

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from ..cells import PROXY_ONLY, Cell
 from .canvas import BESIDE, FAILED, GUIDE, TESTED, column, line, new_axes, series
 from .steps import Curve
-from .sweeps import Entry
+from .sweeps import Entry, is_number
 
 
 def rates(axes: Axes, entries: list[Entry]) -> Axes:
@@ -66,9 +66,10 @@ def delay(axes: Axes, entries: list[Entry]) -> Axes:
 def width(axes: Axes, entries: list[Entry]) -> Axes:
     for xs, cells, style in series(entries):
         band = xs, column(cells, "width_low"), column(cells, "width_high")
-        axes.fill_between(
-            *band, color=style["color"], alpha=0.18, linewidth=0 if len(xs) > 1 else 8
-        )
+        if all(map(is_number, xs)):
+            axes.fill_between(*band, color=style["color"], alpha=0.18, linewidth=0)
+        else:
+            axes.vlines(*band, color=style["color"], alpha=0.18, linewidth=8)
         line(axes, xs, column(cells, "width_mean"), style)
     axes.set_ylabel(entries[0].cell.width_name)
     return axes

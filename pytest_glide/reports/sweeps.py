@@ -41,7 +41,8 @@ class Sweep:
 
     @property
     def title(self) -> str:
-        return f"{self.family}({', '.join(f'{k}={v}' for k, v in self.fixed.items())})"
+        fixed = ", ".join(f"{name}={value}" for name, value in self.fixed.items())
+        return f"{self.family}({fixed}){', jointly' * (self.first.claim == 'band')}"
 
     @property
     def is_control(self) -> bool:

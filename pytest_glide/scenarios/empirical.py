@@ -43,12 +43,12 @@ class Empirical(Designed):
 
     @cached_property
     def truth(self) -> float:
-        y = self._columns["y_true"]
+        y = self.columns["y_true"]
         if self.quantile is not None:
             return float(np.quantile(y, self.quantile, method="inverted_cdf"))
         if self.groups is not None:
             # Strata have whole numbers of rows, so their shares differ a little from the data's.
-            groups, sizes = self._columns["groups"], self._stratum_sizes
+            groups, sizes = self.columns["groups"], self._stratum_sizes
             means = [y[groups == stratum].mean() for stratum in range(len(sizes))]
             return float(np.average(means, weights=sizes))
         return float(y.mean())
@@ -57,7 +57,7 @@ class Empirical(Designed):
     def labels(self) -> float:
         if self.clusters is None:
             return self.n_labeled
-        return float(self.n_labeled * np.bincount(self._columns["clusters"]).mean())
+        return float(self.n_labeled * np.bincount(self.columns["clusters"]).mean())
 
     @property
     def share_drawn(self) -> float:
@@ -65,7 +65,7 @@ class Empirical(Designed):
 
     @cached_property
     def family(self) -> str:
-        data = b"".join(name.encode() + column.tobytes() for name, column in self._columns.items())
+        data = b"".join(name.encode() + column.tobytes() for name, column in self.columns.items())
         return f"Empirical[{digest(data)}]"
 
     @property
@@ -77,7 +77,7 @@ class Empirical(Designed):
 
     def build(self) -> Sampler:
         rows = total_rows(self.n_labeled, self.n_unlabeled, self.quantile)
-        columns = self._columns
+        columns = self.columns
         if len(columns) + (self.quantile is not None) > 3:
             raise InputError("Give at most one of groups, clusters, uncertainty and quantile.")
         population = Population(columns["y_true"], columns["y_proxy"], None)
@@ -113,13 +113,13 @@ class Empirical(Designed):
     def _units(self) -> int:
         """How many rows, or clusters, there are to draw."""
         if self.clusters is None:
-            return len(self._columns["y_true"])
-        return int(self._columns["clusters"].max()) + 1
+            return len(self.columns["y_true"])
+        return int(self.columns["clusters"].max()) + 1
 
     @property
     def _stratum_sizes(self) -> Array:
         rows = self.n_labeled + self.n_unlabeled
-        return designs.apportion(np.bincount(self._columns["groups"]), rows)
+        return designs.apportion(np.bincount(self.columns["groups"]), rows)
 
     @property
     def _given(self) -> dict[str, Any]:
@@ -130,7 +130,7 @@ class Empirical(Designed):
         )
 
     @cached_property
-    def _columns(self) -> dict[str, Array]:
+    def columns(self) -> dict[str, Array]:
         try:
             columns = {name: _read(name, values) for name, values in self._given.items()}
             inputs.same_length([(name, column.T) for name, column in columns.items()])
