@@ -11,8 +11,9 @@ from . import rivals
 from .timing import Result, cost, speedup
 
 ROOT = Path(__file__).parent.parent
+PUBLISHED = "functools.partial(ppi_plus_plus, published=True)"
 MODULE = """
-import atexit, pathlib, pytest
+import atexit, functools, pathlib, pytest
 from glide_estimators import *
 from pytest_glide import *
 
@@ -48,7 +49,7 @@ def _project(
 
 def processes() -> Iterator[Result]:
     study = f"correlation={rivals.CORRELATIONS}, levels={rivals.LEVELS}"
-    ours = min(_project(study, "replications=20_000")[0] for _ in range(3))
+    ours = min(_project(study, "replications=20_000", PUBLISHED)[0] for _ in range(3))
     started = perf_counter()
     for correlation in rivals.CORRELATIONS:
         rivals.glide_loop("PPI", rivals.uniform, correlation, rivals.LEVELS, 1000)

@@ -37,7 +37,8 @@ def per_replication(
 
 def published() -> Iterator[Result]:
     grid = [Binary(correlation=correlation) for correlation in CORRELATIONS]
-    study = partial(evaluate, reference.ppi_plus_plus, grid, levels=LEVELS, vectorized=True)
+    formula = partial(reference.ppi_plus_plus, published=True)
+    study = partial(evaluate, formula, grid, levels=LEVELS, vectorized=True)
     ours = seconds(partial(study, replications=20_000)) / 20_000 / len(grid)
     glide = seconds(
         lambda: [rivals.glide_loop("PPI", rivals.uniform, r, LEVELS, 100) for r in CORRELATIONS]
@@ -62,7 +63,7 @@ def designs() -> Iterator[Result]:
         (reference.multi_ptd, MultiProxy(), "MultiPTD", rivals.several),
     ]
     for ours, scenario, theirs, design in studies:
-        time = per_replication(ours, scenario, 5000, levels=LEVELS)
+        time = per_replication(partial(ours, published=True), scenario, 5000, levels=LEVELS)
         loop = seconds(partial(rivals.glide_loop, theirs, design, 0.5, LEVELS, 20)) / 20
         yield speedup(
             f"`{ours.__name__}` study, against GLIDE's loop",
