@@ -173,6 +173,9 @@ def _read(name: str, values: Any) -> Array:
         column = np.argsort(np.argsort(first))[inverse].reshape(codes.shape)
     else:
         column = inputs.numbers(name, values).copy()
+        if name == "y_proxy" and np.ndim(values) == 2:
+            # A table of one proxy is still a table, for estimators that take y_proxies.
+            column = column.reshape(len(column), -1)
         remedy = "It needs complete rows: drop those, for example with DataFrame.dropna()."
         inputs.refuse(name, ~np.isfinite(column.T), "is missing or infinite", remedy)
     if column.ndim > 1 + (name == "y_proxy"):
