@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import conftest
 import glide_estimators as reference
-from pytest_glide import Binary, Empirical, Gaussian, Scenario, Stream
+from pytest_glide import Binary, Clustered, Empirical, Gaussian, Scenario, Stream
 
 from .comparing import hard, show, tested
 
@@ -97,6 +97,26 @@ def cases() -> None:
     show(rows, ["estimator", "setting", *COMPARED])
 
 
+def clusters() -> None:
+    """Random clustered settings, which played no part in choosing the correction."""
+    rng, settings = np.random.default_rng(1), []
+    for _ in range(100):
+        rate, labeled = 1 - 0.5 * 30 ** -rng.random(), int(10 * 15 ** rng.random())
+        sizes = [(1, 3, 5, 7, 9), (2,), (5,), (20,), (1, 2, 20)][rng.integers(5)]
+        icc = max(rng.uniform(-0.2, 0.9), 0)
+        settings.append(
+            Clustered(rate, rate, rng.uniform(0, 0.9), 4 * labeled, labeled, sizes, icc)
+        )
+    rows = []
+    for name in ("clustered_true_only", "clustered_ppi_plus_plus"):
+        ours, paper = (tested(m, list(settings), 2000) for m in (name, hard.published(name)))
+        suspects = [settings[study] for study in set(ours.nlargest(6, "missed").study)]
+        most = tested(name, list(suspects), 30_000, seed=1).missed.max(), paper.missed.max()
+        wider = (ours.width_mean / paper.width_mean).median()
+        rows.append([f"`{name}`", *(f"{missed:.2f}α" for missed in most), f"{wider:.2f}"])
+    show(rows, ["estimator", "most misses", "as published", "median width over published"])
+
+
 def real(folder: Path) -> None:
     frame = pd.read_csv(folder / "politeness.csv")
     data = {"politeness": (frame.human.to_numpy(), frame.llm.to_numpy())}
@@ -150,7 +170,7 @@ def speed() -> None:
 
 def main() -> None:
     groups: dict[str, Callable[[], None]] = {
-        group.__name__: group for group in (grid, random, cases, priors, speed)
+        group.__name__: group for group in (grid, random, cases, clusters, priors, speed)
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks.few_labels")
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)}; all by default")

@@ -46,6 +46,8 @@ class Correction:
     range: Range
     on_lattice: Any = False
     """Whether discrete labels move the estimate in equal steps, as they do a plain mean."""
+    least_weight: Any = None
+    """Where ``weight`` allows for clusters that have not been seen, the weight without them."""
 
     @cached_property
     def centre(self) -> Any:
@@ -60,10 +62,16 @@ class Correction:
         """The middle and the half-width, for a normal quantile z and Student's counterpart t."""
         rare, pull, lean, stretch, step = self._terms
         rows = z * z / 2 + 2
-        pulled = pull * (rows * self.weight / (1 + rows * self.weight))
+        pulled = pull * _share_of(rows, self.weight)
         labeled = (1 - pulled) ** 2 * (t * t * self.variance + z * z * rows * rare)
         margin = np.sqrt(labeled + z * z * self.pool_variance) + z * z * stretch + step
-        return self.centre + pulled * (self.range.middle - self.centre) + z * z * lean, margin
+        gap = self.range.middle - self.centre
+        middle = self.centre + pulled * gap + z * z * lean
+        if self.least_weight is None:
+            return middle, margin
+        # Unseen clusters may not exist, so they move one bound and leave the other.
+        unsure = (pulled - pull * _share_of(rows, self.least_weight)) * gap / 2
+        return middle - unsure, margin + abs(unsure)
 
     def limited(self, lower: Any, upper: Any) -> tuple[Any, Any]:
         """Bounds hold the estimate, and stay within the known range."""
@@ -100,6 +108,10 @@ class Correction:
         # Half a continuity correction evens out the coverage between one step and the next.
         step = self.on_lattice * self.weight * outcome.span * (outcome.polarity - 0.5) / 2
         return _Terms(np.where(silent, np.inf, rare), pull, lean, stretch, step)
+
+
+def _share_of(rows: Any, weight: Any) -> Any:
+    return rows * weight / (1 + rows * weight)
 
 
 def explained_share(left: Any, whole: Any, span: Any) -> Any:

@@ -55,8 +55,9 @@ def corrected(sample: Sample, bounds: Bounds, power_tuning: bool) -> tuple[Corre
         influence = influence * (units.each(n - 1) / np.maximum(units.each(n) - weights, 1e-6))
         weight = units.total(weights * weights) / n**2
     freedom = _whole(1 / weight - 1, n - 1, fit.slopes)
+    least_weight = None
     if sample.clustered:
-        weight = _cluster_weight(rows, spread / n, weight, outcome)
+        least_weight, weight = _cluster_weights(rows, spread / n, weight, outcome)
     squares, pairs = influence * influence, n * (n - 1)
     strata_axis = () if sample.shares is None else -1
     within = Correction(
@@ -69,6 +70,7 @@ def corrected(sample: Sample, bounds: Bounds, power_tuning: bool) -> tuple[Corre
         freedom,
         outcome,
         on_lattice=(fit.slopes == 0) & (weights is None),
+        least_weight=least_weight,
     )
     whole = within if sample.shares is None else _over_strata(within, fit, labeled, sample)
     # λ = 1 takes the proxy at its word, whatever the labels have shown.
@@ -153,13 +155,20 @@ def _labeled_rows(sample: Sample) -> Units:
     return select(~np.isnan(y), [y, *proxies], counts)
 
 
-def _cluster_weight(rows: Units, variance: Array, whole: Array, outcome: Range) -> Any:
-    """The weight of rows that err together: from one row's to a cluster's, by the design effect."""
+def _cluster_weights(rows: Units, variance: Array, whole: Array, outcome: Range) -> tuple[Any, Any]:
+    """The weight of rows that err together: from one row's to a cluster's, by the design effect.
+
+    It is given as seen, and with four more clusters, each wholly at an extreme. A sample that
+    lacks the rare bad clusters would otherwise take its rows for independent.
+    """
     by_row = Units(rows.values[:1], rows.counts).moments().covariance[0, 0]
-    # One more cluster, wholly at an extreme, decides it where the labels hardly vary.
-    extreme = whole * outcome.span**2 / 4
-    spread = by_row + extreme
-    return np.clip((variance + whole * extreme) / (spread + (spread == 0)), 1 / rows.size, whole)
+
+    def weight(extreme: Any) -> Any:
+        spread = by_row + extreme
+        found = (variance + whole * extreme) / (spread + (spread == 0))
+        return np.clip(found, 1 / rows.size, whole)
+
+    return weight(0), weight(whole * outcome.span**2)
 
 
 def _dot(weights: Array, figures: Any) -> Any:

@@ -166,6 +166,7 @@ def _means(y: Array, codes: Array) -> Array:
 
 
 def _read(name: str, values: Any) -> Array:
+    column: Array
     if name in ("groups", "clusters"):
         codes = inputs.categories(name, values).codes
         # Numbered by first appearance, so that strings, categoricals and integers draw alike.

@@ -1,4 +1,4 @@
-"""Settings in which a published formula truly undercovers. Each must be rejected."""
+"""Settings in which a published formula, or a default, truly undercovers. Each must be rejected."""
 
 import pytest
 
@@ -16,6 +16,11 @@ LIMITS += [Case("ppi_plus_plus_sequence", "correlation 0.9, from step 40", LONG)
 @pytest.mark.parametrize("case", LIMITS, ids=lambda case: f"{case.estimator}, {case.setting}")
 def test_too_few_labels(case, coverage_check):
     coverage_check(published(case.estimator), case.scenario, expect="invalid")
+
+
+def test_rare_bad_clusters_of_very_uneven_size(coverage_check):
+    uneven = Clustered(0.91, 0.91, 0.5, 332, 83, cluster_sizes=(1, 2, 20), icc=0.65)
+    coverage_check("clustered_true_only", uneven, levels=0.95, expect="invalid")
 
 
 @pytest.mark.coverage(
