@@ -31,7 +31,11 @@ BOXES: list[tuple[Scenario, dict[str, Any], list[Callable[..., Any]]]] = [
         {"true_mean": (0.05, 0.95), "correlation": (0, 0.8)} | LABELS,
         [ge.multi_ppi_plus_plus, ge.multi_ptd],
     ),
-    (Clustered(n_clusters=250), RATES | CLUSTERS, [ge.clustered_ppi_plus_plus]),
+    (
+        Clustered(n_clusters=250),
+        RATES | CLUSTERS,
+        [ge.clustered_true_only, ge.clustered_ppi_plus_plus],
+    ),
 ]
 
 

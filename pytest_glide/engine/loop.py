@@ -34,14 +34,19 @@ class State:
     predictions: Mapping[Key, Prediction] = field(default_factory=dict)
     at_verdict: Mapping[Key, Tally] = field(default_factory=dict)
     """For each cell that ran on, what its verdict rests on."""
+    _causes: dict[Key, list[Cause]] = field(default_factory=dict, init=False, compare=False)
 
     def judged(self, key: Key) -> Tally:
         return self.at_verdict.get(key, self.summary.tallies[key][0])
 
     def causes(self, plan: Plan, key: Key) -> list[Cause]:
-        tallies, required = self.summary.tallies, plan.requirements[key.level]
-        by_level = {at: tallies[Key(at, key.coordinate)][0] for at in plan.requirements}
-        return causes(plan.claim, required, self.rulings[key], tallies[key], key.level, by_level)
+        if key not in self._causes:
+            tallies, required = self.summary.tallies, plan.requirements[key.level]
+            by_level = {at: tallies[Key(at, key.coordinate)][0] for at in plan.requirements}
+            self._causes[key] = causes(
+                plan.claim, required, self.rulings[key], tallies[key], key.level, by_level
+            )
+        return self._causes[key]
 
 
 def opening(plan: Plan) -> State:
