@@ -166,7 +166,9 @@ def test_a_pilot_is_read_by_its_index_and_from_tables_of_one_column():
     clean = Empirical(frame.y, frame.f, groups=frame.g)
     assert str(Empirical(frame.y, frame.f[::-1], groups=frame.g.sort_values())) == str(clean)
     tables = Empirical(frame[["y"]], frame[["f"]], groups=frame[["g"]])
-    np.testing.assert_equal(dataset(tables, 0), dataset(clean, 0))
+    expected = dataset(clean, 0)
+    expected["y_proxies"] = expected["y_proxy"][:, None]
+    np.testing.assert_equal(dataset(tables, 0), expected)
     with pytest.raises(InputError, match="only some of their labels are shared"):
         Empirical(frame.y[:30], frame.f[10:])
 

@@ -114,13 +114,6 @@ def test_each_proxy_has_its_mean_and_correlation(count):
     assert (scenario.tabulation is not None) == (count == 2), "counts only where they are cheaper"
 
 
-def test_a_table_of_one_proxy_serves_both_kinds_of_estimator():
-    y = np.arange(40.0)
-    data = dataset(Empirical(y, y[:, None] % 7, n_labeled=10, n_unlabeled=20), 0)
-    assert data["y_proxies"].shape == (30, 1)
-    assert np.array_equal(data["y_proxies"][:, 0], data["y_proxy"])
-
-
 def test_clusters_are_labelled_whole_and_correlated_within():
     scenario = Clustered(n_clusters=60_000, n_labeled_clusters=50_000, cluster_sizes=2, icc=0.4)
     data = dataset(scenario, 0)
