@@ -1,6 +1,5 @@
 """Where a search finds that the reference estimators fail: ``python -m benchmarks.limits``."""
 
-from collections.abc import Callable
 from typing import Any
 
 import glide_estimators as ge
@@ -21,7 +20,7 @@ JUDGE = {"pass_rate": (0.02, 0.98), "sensitivity": (0.6, 0.99), "specificity": (
 POOL = {"n_unlabeled": (100, 10_000)}
 STRATA = {"correlation": (0, 0.8), "allocation": ["proportional", "neyman"]}
 CLUSTERS = {"n_labeled_clusters": (10, 200), "icc": (0, 0.9)}
-BOXES: list[tuple[Scenario, dict[str, Any], list[Callable[..., Any]]]] = [
+BOXES: list[tuple[Scenario, dict[str, Any], list[Any]]] = [
     (Judge(), JUDGE | LABELS | POOL, [ge.true_only, ge.ppi, ge.ppi_plus_plus, ge.ptd]),
     (Gaussian(n_unlabeled=500), {"correlation": (0, 0.95)} | LABELS, [ge.ppi_plus_plus]),
     (Stratified(), STRATA | LABELS, [ge.stratified_ppi_plus_plus, ge.stratified_ptd]),

@@ -119,8 +119,16 @@ def sweeps(cells: list[Cell]) -> list[Sweep]:
         # Coordinates keep the order of the truth.
         if sweep.field != COORDINATE:
             sweep.entries.sort(key=lambda e: (isinstance(e.x, str), e.x, e.cell.level))
-    labelled = _labelled(list(found.values()))
+    labelled = _labelled([_unless_single(sweep) for sweep in found.values()])
     return sorted(labelled, key=lambda sweep: (sweep.ok, not sweep.field, sweep.estimator))
+
+
+def _unless_single(sweep: Sweep) -> Sweep:
+    """A scenario that shares its other fields with none of its test's others is no sweep."""
+    if len({entry.x for entry in sweep.entries}) > 1:
+        return sweep
+    entries = [entry._replace(x="") for entry in sweep.entries]
+    return replace(sweep, field="", fixed=_fixed(sweep.first, ""), entries=entries)
 
 
 def _host(hosts: dict[object, dict[str, str]], name: object, cell: Cell) -> str:

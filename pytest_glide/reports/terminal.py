@@ -1,6 +1,7 @@
 """The view at the end of a pytest run: at most 100 columns, failures first."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from textwrap import fill, wrap
 
@@ -57,7 +58,7 @@ def _blocks(run: Run, verbose: bool) -> Iterator[str]:
 
 def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
     """One line for each sweep, with as much room for the names as can be found."""
-    (headers, body), first = rows.overview(found[:MOST_SWEEPS]), found[0]
+    (headers, body), first = rows.overview(_most_telling(found)), found[0]
     at = ""
     if len({sweep.level for sweep in found}) == 1:
         at = f" at {first.at(first.level)[0].cell.setting}"
@@ -66,6 +67,15 @@ def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
     yield _table(rows.Table(headers, body), flexible=[0, 1])
     yield from _more(len(found), MOST_SWEEPS)
     yield ""
+
+
+def _most_telling(found: list[Sweep]) -> list[Sweep]:
+    """Failures, and then each estimator's longest sweep before any estimator's second."""
+    seen, turn = Counter[str](), {}
+    for k, sweep in sorted(enumerate(found), key=lambda pair: -len(pair[1].points)):
+        seen[sweep.estimator] += 1
+        turn[k] = sweep.ok, seen[sweep.estimator]
+    return [found[k] for k in sorted(sorted(turn, key=turn.__getitem__)[:MOST_SWEEPS])]
 
 
 def _table(table: rows.Table, flexible: list[int]) -> str:

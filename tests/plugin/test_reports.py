@@ -121,6 +121,18 @@ def test_the_terminal_stays_short_when_all_is_well(project):
     assert len(project.run("-v").outlines) > 60
 
 
+def test_an_estimator_with_many_scenarios_does_not_crowd_out_the_others(project):
+    project.write("""
+        def test_a(coverage_check):
+            many = [Binary(n_labeled=n, n_unlabeled=2 * n) for n in range(500, 545)]
+            coverage_check(ge.ppi, many, levels=0.9, vectorized=True)
+            coverage_check(ge.true_only, Binary(), levels=0.9, vectorized=True)
+    """)
+    result = project.run("-q")
+    result.stdout.fnmatch_lines(["ppi *Binary, n_labeled=500*", "true_only *pass", "*and 6 more*"])
+    result.stdout.no_fnmatch_line("*Binary by*")
+
+
 def test_two_functions_of_one_name_do_not_hide_each_other(project):
     project.write("""
         @pytest.mark.parametrize("factor", [0.5, 1])
