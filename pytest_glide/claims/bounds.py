@@ -59,9 +59,9 @@ def unwrapped(result: Any, level: float) -> Any:
     for lower, upper in NAMES:
         if lower in labels and upper in labels:
             return Named(result[labels[lower]], result[labels[upper]])
-        found = getattr(result, lower, None), getattr(result, upper, None)
-        if not any(bound is None or callable(bound) for bound in found):
-            return Named(*found)
+        low, high = getattr(result, lower, None), getattr(result, upper, None)
+        if not (low is None or high is None or callable(low) or callable(high)):
+            return Named(low, high)
     fields = list(getattr(result, "_fields", labels))
     if len(fields) == 2 and all(NOT_A_BOUND.fullmatch(name) for name in fields):
         raise Unreadable(f"returns ({', '.join(fields)}) in place of (lower, upper)")
@@ -79,7 +79,7 @@ def follows_level(result: Any) -> bool:
 
 def pair(found: Any, shape: tuple[int, ...]) -> tuple[Any, Any]:
     """The bounds from something with two entries on its first axis, as floats of that shape."""
-    if type(found) is tuple and len(found) == 2:
+    if isinstance(found, tuple) and len(found) == 2:
         pass
     elif hasattr(found, "__array__"):
         found = as_array(found)
@@ -120,8 +120,9 @@ def point_estimate(result: Any) -> Any:
         return found
     if hasattr(result, "__array__"):
         return None
+    is_dict = isinstance(result, Mapping)
     for name in ("estimate", "mean", "params"):
-        found = result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
+        found = result.get(name) if is_dict else getattr(result, name, None)
         if not (found is None or callable(found)):
             return found
     return result.mean() if hasattr(result, "ppf") or hasattr(result, "icdf") else None
@@ -173,8 +174,9 @@ def _level_passing(
 
 def _labels(result: Any) -> dict[str, Any]:
     """The text keys of a dict, a Series or a table's columns, whatever their case."""
-    keys = result.keys() if callable(getattr(result, "keys", None)) else ()
-    return {key.lower(): key for key in keys if isinstance(key, str)}
+    if not callable(keys := getattr(result, "keys", None)):
+        return {}
+    return {key.lower(): key for key in keys() if isinstance(key, str)}
 
 
 def _wrapper(result: Any) -> str:
