@@ -1,6 +1,6 @@
 """Whole pytest processes, here and at a git revision: ``python -m benchmarks.revisions REVISION``.
 
-Times are the least processor time of two runs, reports included.
+Times are the least processor time of three runs, reports included.
 """
 
 import os
@@ -71,10 +71,11 @@ def processor_seconds(tree: Path, marker: str, call: str) -> float:
     times = []
     with TemporaryDirectory() as folder:
         (Path(folder) / "test_it.py").write_text(MODULE.format(marker, call))
-        for _ in range(2):
+        for _ in range(3):
             before = resource.getrusage(resource.RUSAGE_CHILDREN)
             command = [sys.executable, "-m", "pytest", "-q", "-p", "no:randomly"]
-            environment = os.environ | {"PYTHONPATH": path}
+            # An installed package has its bytecode, so the first run may write it.
+            environment = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
             subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
             times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
