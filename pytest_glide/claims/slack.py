@@ -74,7 +74,9 @@ def _as_if_halved(evidence: Evidence, kept: Kept) -> bool:
     """Widths across levels tell it from a standard error that is too large, if it has one."""
     low, high, centre = (part[kept.finite] for part in (kept.low, kept.high, kept.centre))
     is_symmetric = np.allclose(high - centre, centre - low, rtol=0.01, atol=0)
-    follows = slips.widths_follow(evidence, slips.halved_twice) if is_symmetric else None
+    follows = slips.widths_follow(evidence, slips.halved_twice)
+    if follows is False and not is_symmetric:
+        follows = bool(slips.widths_follow(evidence, slips.halved_twice, slips.log_size))
     if follows is None:
         # A rate that is clearly above 0 rules out intervals that are simply far too wide.
         follows = evidence.rate > evidence.nominal / 8

@@ -6,11 +6,14 @@ from math import inf, log
 import numpy as np
 from scipy.special import stdtrit
 
+from ..measures.tally import Tally
+from ..scenarios.base import Array
 from .base import CLEAR, Evidence
 from .kept import degrees_of_freedom
 
 Slip = Callable[[float], float]
 """From the level that was asked for to the one that was used."""
+Sized = Callable[[Tally], Array]
 
 
 def none(level: float) -> float:
@@ -29,7 +32,17 @@ def halved_twice(level: float) -> float:
     return (1 + level) / 2
 
 
-def growth(evidence: Evidence) -> float | None:
+def size(tally: Tally) -> Array:
+    return tally.kept("size")
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def log_size(tally: Tally) -> Array:
+    """The size on the scale where an interval for a variance or a ratio is about symmetric."""
+    return np.asarray(np.log(tally.kept("upper")) - np.log(tally.kept("lower")))
+
+
+def growth(evidence: Evidence, sized: Sized = size) -> float | None:
     """The mean size at the highest level over that at the lowest, on the same datasets."""
     lowest, highest = min(evidence.by_level), max(evidence.by_level)
     if 1 - highest > 0.7 * (1 - lowest):
@@ -38,7 +51,7 @@ def growth(evidence: Evidence) -> float | None:
     _, here, there = np.intersect1d(first.kept("row"), last.kept("row"), return_indices=True)
     if not len(here):
         return None
-    sizes = np.array([first.kept("size")[here], last.kept("size")[there]])
+    sizes = np.array([sized(first)[here], sized(last)[there]])
     low, high = sizes[:, np.isfinite(sizes).all(axis=0)].sum(axis=1)
     return float(high / low) if low > 0 and high > 0 else None
 
@@ -48,9 +61,9 @@ def ignores_level(evidence: Evidence) -> bool:
     return ratio is not None and abs(ratio - 1) < 0.005
 
 
-def widths_follow(evidence: Evidence, slip: Slip) -> bool | None:
+def widths_follow(evidence: Evidence, slip: Slip, sized: Sized = size) -> bool | None:
     """Whether they grow as this slip's normal or t quantile does. None if one level cannot tell."""
-    if (ratio := growth(evidence)) is None:
+    if (ratio := growth(evidence, sized)) is None:
         return None
     levels = np.array([min(evidence.by_level), max(evidence.by_level)])
     freedom = degrees_of_freedom(evidence.tally.kept("size"))

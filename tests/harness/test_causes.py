@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import glide_estimators as ge
 from benchmarks.faults import catalogue
 from benchmarks.faults.intervals import (
     UNIT,
@@ -21,7 +22,7 @@ from benchmarks.faults.intervals import (
     wald,
 )
 from benchmarks.faults.planted import z
-from pytest_glide import Custom, Exact, Gaussian, Stream, dataset, evaluate, write_reports
+from pytest_glide import Binary, Custom, Exact, Gaussian, Stream, dataset, evaluate, write_reports
 
 FAULTS = {fault.name: fault for fault in catalogue()}
 
@@ -197,3 +198,10 @@ def test_any_intervals_get_a_cause_whose_widening_would_cover(listed):
         factor = number("# times as wide", cell) + 0.5
         held = (k for k, a, b in listed if a <= 0 <= b or abs(a + b) <= factor * (b - a))
         assert sum(held) >= 0.9 * total - 1e-3
+
+
+def test_a_lopsided_interval_that_is_cautious_by_design_is_not_accused_of_halving_alpha():
+    few = Binary(correlation=0.9, n_labeled=30)
+    cell = cell_of(ge.ppi_plus_plus, few, levels=[0.9, 0.95])
+    assert "too wide" in cell.cause
+    assert "halved" not in cell.cause
