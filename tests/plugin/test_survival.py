@@ -31,9 +31,12 @@ def test_3(coverage_check):
 """
 MARK_PROGRESS = """
 import os
-import re
+import signal
 
 register(ge.ppi_plus_plus, vectorized=True)
+# A suite that was started in the background inherits an ignored SIGINT.
+if os.environ.get("PYTEST_XDIST_WORKER") is None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_runtest_logfinish(nodeid):
     if os.environ.get("PYTEST_XDIST_WORKER") is None:
