@@ -23,7 +23,7 @@ def same_order(columns: Mapping[str, Any]) -> dict[str, Any]:
         ours, theirs = ordered[first].index, ordered[second].index
         if len(ours) != len(theirs) or ours.equals(theirs):
             continue
-        shared = theirs.to_flat_index().isin(ours.to_flat_index())
+        shared = theirs.to_flat_index().astype(object).isin(ours.to_flat_index())
         # A Series made from an array is numbered from 0, whichever rows the array describes.
         numbered = any(np.array_equal(index, np.arange(len(index))) for index in (ours, theirs))
         if not shared.any() or (numbered and not (shared.all() and ours.isin(theirs).all())):
