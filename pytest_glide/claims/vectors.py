@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..measures.figures import Figures
 from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
-from . import bands, bounds, diagnosis
-from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
-from .intervals import described, interval_figures, interval_scores, unusable
+from . import bands, bounds
+from .base import Answer, Answers, Cause, Evidence, Terms, Trial, Unreadable
+from .intervals import Interval, described, interval_scores, unusable
 from .kept import needed_by_all
 from .numbers import as_array, batched
 
@@ -23,20 +23,12 @@ MOST_UNDECIDED = 5
 
 
 @dataclass(frozen=True)
-class Vector(Claim):
+class Vector(Interval):
     names: tuple[str, ...]
     named: bool
     """Whether the truth came with names, by which a labelled answer is then matched."""
     axis: int = 0
     """The axis of a bare answer along which the lower and the upper bound lie."""
-
-    @property
-    def terms(self) -> Terms:
-        return Terms("interval", size="width")
-
-    @property
-    def gives_bounds(self) -> bool:
-        return True
 
     @property
     def coordinates(self) -> Sequence[str]:
@@ -59,9 +51,6 @@ class Vector(Claim):
             estimate = self._in_order(bounds.point_estimate(returned))
         return lower, upper, bounds.estimate_or_nan(estimate, shape)
 
-    def follows_level(self, returned: Any) -> bool:
-        return bounds.follows_level(returned)
-
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         lower, upper, _ = answers
         return {
@@ -75,15 +64,6 @@ class Vector(Claim):
             interval_scores(lower, upper, estimate, true, upper < true, lower > true)
             for lower, upper, estimate, true in columns
         ]
-
-    def figures(self, tally: Tally, level: float) -> Figures:
-        return interval_figures(tally, level)
-
-    def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        return diagnosis.causes(evidence)
-
-    def signs(self, evidence: Evidence) -> Sequence[Cause]:
-        return diagnosis.signs(evidence)
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         lower, upper, _ = answer
