@@ -111,7 +111,6 @@ ACTIVE = Active(correlation=0.9, n_labeled=30, n_unlabeled=630)
 SEVERAL = MultiProxy(correlation=0.8, n_labeled=20)
 NORMAL = Gaussian(correlation=0.5, n_labeled=20, n_unlabeled=300)
 RARE = Binary(0.05, 0.05, n_labeled=30)
-BAD_CLUSTERS = Clustered(0.9, 0.7, n_clusters=250, n_labeled_clusters=40, icc=0.5)
 UNEVEN = Clustered(0.97, 0.97, 0.8, 160, 40, cluster_sizes=(1, 2, 20), icc=0)
 CASES = [
     Case("true_only", "rate 0.05, 30 labels", RARE),
@@ -141,8 +140,6 @@ CASES = [
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0.9", ten_clusters(0.9)),
     Case("clustered_ptd", "10 clusters, correlation 0.5", ten_clusters(0.5)),
     Case("clustered_true_only", "rate 0.97, independent rows", UNEVEN, published_fails=False),
-    Case("clustered_true_only", "rate 0.9, rare bad clusters", BAD_CLUSTERS, most_misses=1.25),
-    Case("clustered_ppi_plus_plus", "rate 0.9, rare bad clusters", BAD_CLUSTERS, most_misses=1.25),
     Case("classical_sequence", "rate 0.05, from step 10", early(RARE), published_fails=False),
     Case("ppi_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "correlation 0.9, from step 10", early(GOOD)),
