@@ -17,7 +17,7 @@ from tabulate import tabulate
 
 import glide_estimators as ge
 from pytest_glide import Empirical, Gaussian, Judge, Scenario, labels_needed
-from pytest_glide.budget.pilot import Pilot
+from pytest_glide.sample_size.pilot import Pilot
 
 Z = float(ndtri(0.975))
 POOL = 5000

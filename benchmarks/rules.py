@@ -13,10 +13,10 @@ from tabulate import tabulate
 
 import glide_estimators as reference
 from pytest_glide import Binary, Cell, Estimator
-from pytest_glide.progress import Progress
+from pytest_glide.checks.progress import Progress
+from pytest_glide.checks.settings import PROFILES, Settings
+from pytest_glide.checks.study import Study
 from pytest_glide.questions.coverage import Coverage
-from pytest_glide.settings import PROFILES, Settings
-from pytest_glide.study import Study
 
 GRID = [Binary(correlation=tenth / 10) for tenth in range(1, 10)]
 HUNDRED = PROFILES["published"].changed({"replications": 100})

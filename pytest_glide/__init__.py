@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import InputError
-from .registry import Estimator, register
+from .methods.registry import Estimator, register
 
 _LAZY = {
     "Active": "scenarios.binary",
@@ -24,36 +24,35 @@ _LAZY = {
     "Empirical": "scenarios.empirical",
     "EssAtLeast": "plugin.fixtures",
     "Exact": "scenarios.exact",
-    "Figures": "measures.figures",
+    "Figures": "cells",
     "Gaussian": "scenarios.gaussian",
     "Judge": "scenarios.judge",
-    "LabelBudget": "budget.needed",
+    "LabelBudget": "sample_size.needed",
     "MultiProxy": "scenarios.binary",
     "PowerAtLeast": "plugin.fixtures",
     "Scenario": "scenarios.base",
-    "Scores": "measures.tally",
+    "Scores": "claims.tally",
     "SizeCheck": "plugin.fixtures",
     "Stratified": "scenarios.binary",
     "Stream": "scenarios.stream",
     "Terms": "claims.base",
     "Unreadable": "claims.base",
-    "dataset": "notebook",
-    "evaluate": "notebook",
-    "labels_needed": "budget.needed",
+    "dataset": "api.evaluate",
+    "evaluate": "api.evaluate",
+    "labels_needed": "sample_size.needed",
     "load_results": "reports.folder",
     "write_reports": "reports.folder",
 }
 
 if TYPE_CHECKING:
-    from .budget.needed import LabelBudget, labels_needed
-    from .cells import Cell
+    from .api.evaluate import dataset, evaluate
+    from .cells import Cell, Figures
     from .claims.base import Cause, Claim, Terms, Unreadable
-    from .measures.figures import Figures
-    from .measures.tally import Scores
-    from .notebook import dataset, evaluate
+    from .claims.tally import Scores
     from .plugin.checks import CheckResult
     from .plugin.fixtures import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
     from .reports.folder import load_results, write_reports
+    from .sample_size.needed import LabelBudget, labels_needed
     from .scenarios.base import Baselines, Scenario
     from .scenarios.binary import Active, Binary, Clustered, MultiProxy, Stratified
     from .scenarios.custom import Custom

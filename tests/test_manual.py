@@ -15,8 +15,8 @@ import pytest
 
 from examples import galaxies, synthetic
 from pytest_glide import Cell
+from pytest_glide.checks.settings import Options
 from pytest_glide.plugin.options import OPTIONS
-from pytest_glide.settings import Options
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

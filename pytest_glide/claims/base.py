@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from ..measures.figures import Figures
-from ..measures.tally import KEPT, Scores, Tally
+from ..cells import Figures
 from ..scenarios.base import Array
+from .tally import KEPT, Scores, Tally
 
 Answer: TypeAlias = tuple[Any, ...]
 """The numbers that were read from what a method returned."""

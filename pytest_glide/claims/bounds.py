@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..levels import Scale, level_arguments
+from ..methods.levels import Scale, level_arguments
 from .base import Unreadable
 from .numbers import as_array, kind, shaped
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..measures.figures import Figures
-from ..measures.tally import Scores, Tally
+from ..cells import Figures
 from ..scenarios.base import Array
 from . import rejections
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
 from .numbers import as_array, batched, kind, shaped
+from .tally import Scores, Tally
 
 __tracebackhide__ = True
 

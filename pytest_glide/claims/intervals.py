@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from ..measures.figures import Figures, with_errors
-from ..measures.sums import share
-from ..measures.tally import Scores, Tally
+from ..cells import Figures, with_errors
 from ..scenarios.base import Array
 from . import bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
 from .numbers import as_array
+from .sums import share
+from .tally import Scores, Tally
 
 __tracebackhide__ = True
 

@@ -7,8 +7,8 @@ from math import inf, sqrt
 import numpy as np
 from scipy.special import ndtri
 
-from ..measures.tally import Tally
 from ..scenarios.base import Array
+from .tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

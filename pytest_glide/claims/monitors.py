@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ..cells import Figures, with_errors
 from ..errors import InputError
-from ..measures.figures import Figures, with_errors
-from ..measures.sums import Pairs
-from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
 from .base import CLEAR, Answer, Answers, Cause, Evidence, Terms, Unreadable
 from .decisions import AT_ALPHA, Decision, not_p_values, read_p_values, rejects, typing_events
 from .kept import enough
 from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
+from .sums import Pairs
+from .tally import Scores, Tally
 
 __tracebackhide__ = True
 

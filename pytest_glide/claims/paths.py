@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..cells import Figures
 from ..errors import InputError
-from ..measures.figures import Figures
-from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
 from . import bounds, diagnosis
@@ -20,6 +19,7 @@ from .numbers import batched
 from .sides import bias_in_words
 from .slack import excess_width, infinite_in_words
 from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
+from .tally import Scores, Tally
 
 __tracebackhide__ = True
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..measures.tally import Scores
 from ..scenarios.base import Array
-from ..truths import Truth
+from ..scenarios.truth import Truth
 from . import slips
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
 from .numbers import as_array, kind
 from .slack import infinite_in_words
+from .tally import Scores
 
 __tracebackhide__ = True
 

@@ -5,11 +5,11 @@ from math import inf, log, nan, sqrt
 
 import numpy as np
 
-from ..measures.tally import Tally
 from ..scenarios.base import Array
 from . import slips
 from .base import CLEAR, UNCLEAR, Cause, Evidence
 from .kept import Kept, enough, enough_within, times, z_of
+from .tally import Tally
 
 WORTH_A_LOOK = 2.5
 """Standard errors of slack. Less would too often make a correct method run on."""

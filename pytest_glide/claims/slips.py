@@ -6,10 +6,10 @@ from math import inf, log
 import numpy as np
 from scipy.special import stdtrit
 
-from ..measures.tally import Tally
 from ..scenarios.base import Array
 from .base import CLEAR, Evidence
 from .kept import degrees_of_freedom
+from .tally import Tally
 
 Slip = Callable[[float], float]
 """From the level that was asked for to the one that was used."""

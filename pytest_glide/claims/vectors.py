@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ..cells import Figures
 from ..errors import InputError
-from ..measures.figures import Figures
-from ..measures.tally import Scores, Tally
 from ..scenarios.base import Array
 from . import bands, bounds
 from .base import Answer, Answers, Cause, Evidence, Terms, Trial, Unreadable
 from .intervals import Interval, described, interval_scores, unusable
 from .kept import needed_by_all
 from .numbers import as_array, batched
+from .tally import Scores, Tally
 
 __tracebackhide__ = True
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from ..measures.tally import Tally
+from ..claims.tally import Tally
 from ..scenarios.base import Array
 
 RISK = 1e-10

@@ -6,9 +6,9 @@ from math import ceil, inf, isfinite
 from scipy.special import ndtri
 
 from ..cells import Verdict
-from ..measures.sums import tail_factor, z_at_any_time
-from ..measures.tally import Tally
-from ..settings import Rule
+from ..claims.sums import tail_factor, z_at_any_time
+from ..claims.tally import Tally
+from .rule import Rule
 from .rulings import Cellmates, Ruling
 
 PRECISION = 0.01

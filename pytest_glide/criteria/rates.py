@@ -9,11 +9,11 @@ from typing import NamedTuple
 from scipy.special import ndtri, rel_entr
 
 from ..cells import Basis
+from ..claims.sums import share
+from ..claims.tally import Tally
 from ..errors import MAX_REPLICATIONS, InputError
-from ..measures.sums import share
-from ..measures.tally import Tally
-from ..settings import Rule
 from .betting import PLAIN_SHARE, Bets, towards
+from .rule import Rule
 from .rulings import Cellmates, Ruling
 
 TO_FAIL = ((0.5, 0.15), (1, 0.2), (1.5, 0.2), (2.5, 0.15), (4, 0.1), (7, 0.1), (12, 0.1))

@@ -5,7 +5,7 @@ from math import nan
 from typing import NamedTuple, TypeAlias
 
 from ..cells import Verdict
-from ..measures.tally import Tally
+from ..claims.tally import Tally
 
 Cellmates: TypeAlias = Sequence[Tally]
 """The tallies of one cell: the tested method's, and then its baselines'."""

@@ -10,17 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..claims.base import Answer, Answers, Claim, Unreadable
-from ..measures.tally import Fault
+from ..claims.tally import Fault
+from ..methods.calling import HOPELESS_AFTER, Caller, Misbehaviour
 from ..scenarios.base import Array
-from .batch import Batch
-from .calling import Caller, Misbehaviour
-from .datasets import Datasets
-from .pieces import Piece
+from ..scenarios.batch import Batch
+from ..scenarios.datasets import Datasets
+from ..scenarios.span import Piece
 
 __tracebackhide__ = True
-
-HOPELESS_AFTER = 40
-"""An estimator that breaks on this many datasets from the first one on is not called again."""
 
 InTime: TypeAlias = Callable[[int], bool]
 """Asked between calls, with the index that has been reached."""

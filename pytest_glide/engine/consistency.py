@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..methods.calling import HOPELESS_AFTER, Misbehaviour
 from ..scenarios.base import Array
-from .answering import HOPELESS_AFTER, Method, answer, joined
-from .batch import Batch
-from .calling import Misbehaviour
-from .pieces import Piece
+from ..scenarios.batch import Batch
+from ..scenarios.span import Piece
+from .answering import Method, answer, joined
 
 DATASETS = 3
 ATTEMPTS = 18

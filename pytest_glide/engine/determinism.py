@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..methods.calling import Caller
+from ..scenarios.span import Piece
 from .answering import Method
-from .calling import Caller
 from .consistency import comparable, overlap
-from .pieces import Piece
 
 RANDOM_NAMES = (
     {name for name in dir(np.random.Generator) if not name.startswith("_")}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..claims.tally import Scored, Tally
 from ..measures.guided import Guided
-from ..measures.tally import Scored, Tally
 from ..scenarios.base import Array
+from ..scenarios.datasets import Datasets
+from ..scenarios.span import Piece
 from .answering import Answered, Method, answers_on, screened
-from .datasets import Datasets
-from .pieces import Piece
 
 FITTED_ON = 40
 USELESS = 0.25

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ..methods.calling import Caller, Misbehaviour
 from ..scenarios.base import Array
+from ..scenarios.batch import Batch
+from ..scenarios.seeding import seed_global_generators
 from .answering import Method
-from .batch import Batch
-from .calling import Caller, Misbehaviour
 from .consistency import ATTEMPTS, INFINITE, comparable, overlap
-from .isolation import seed_global_generators
 
 ALIKE = 200
 """Datasets or answers must be the same this many times over before that is suspicious."""

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ..causes import causes
 from ..claims.base import Cause
+from ..claims.tally import Tally
 from ..criteria.rulings import Rulings
-from ..measures.tally import Tally
-from .answering import HOPELESS_AFTER
+from ..diagnosis.causes import causes
+from ..methods.calling import HOPELESS_AFTER
+from ..methods.isolation import keep_freed_memory, reproducible, silenced
 from .guiding import FITTED_ON, Key, Prediction, fitted, has_failed
-from .isolation import keep_freed_memory, reproducible, silenced
 from .measuring import measure
 from .plan import Plan, Span, Summary
 from .workers import Workers

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..claims.base import Claim
+from ..claims.tally import Scored, Scores, tallied
 from ..errors import InputError
-from ..measures.tally import Scored, Scores, tallied
+from ..methods.isolation import silenced
 from ..scenarios.base import Array
+from ..scenarios.span import Piece
 from .answering import Answered, Method, answers_on, joined, screened
 from .guiding import Key, compared
-from .isolation import silenced
-from .pieces import Piece
 from .plan import Plan, Span, Summary
 from .workers import Workers
 

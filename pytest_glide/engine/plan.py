@@ -7,12 +7,12 @@ from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
 from ..claims.base import Claim
+from ..claims.tally import Tally
 from ..criteria.requirements import Requirements
-from ..measures.tally import Tally
+from ..methods.isolation import Heard
+from ..scenarios.datasets import Datasets
 from .answering import Method
-from .datasets import Datasets
 from .guiding import FITTED_ON, Guides, Key, Prediction
-from .isolation import Heard
 
 GROWTH = 1.4
 

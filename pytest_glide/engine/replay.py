@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..claims.base import Unreadable
+from ..methods.calling import Caller
+from ..methods.isolation import reproducible
+from ..scenarios.seeding import seed_global_generators
 from .answering import Answered, Method, fault_of, screened
-from .calling import Caller
-from .isolation import reproducible, seed_global_generators
 
 __tracebackhide__ = True
 

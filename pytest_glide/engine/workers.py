@@ -8,10 +8,10 @@ from functools import reduce
 from operator import add
 from typing import Any, TypeVar
 
+from ..methods.isolation import Heard, reproducible, silenced
+from ..scenarios.batch import Batch
+from ..scenarios.span import Piece
 from .answering import Answered, Method, answer, gathered
-from .batch import Batch
-from .isolation import Heard, reproducible, silenced
-from .pieces import Piece
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from math import sqrt
 
-from .sums import share
+from ..claims.sums import share
 
 
 @dataclass(frozen=True)

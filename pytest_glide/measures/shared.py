@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from ..cells import with_errors
+from ..claims.sums import Pairs, reach, share
+from ..claims.tally import Tally
 from ..scenarios.base import Array
-from .figures import with_errors
-from .sums import Pairs, reach, share
-from .tally import Tally
 
 BAR = float(ndtri(0.95))
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .. import registry
+from ..methods import registry
 from . import selection
 from .collector import Collector
 from .options import CONFIG, add_options, read_config

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..cells import Cell, explain
+from ..checks.progress import Progress
+from ..checks.settings import Levels, Options
+from ..checks.study import Study
 from ..errors import one_of
-from ..progress import Progress
+from ..methods.registry import EstimatorLike, Expect, resolve
 from ..questions.base import Question
-from ..registry import EstimatorLike, Expect, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
 from ..search.running import Search, asks_for_search
-from ..settings import Levels, Options
-from ..study import Study
 from .commands import with_commands
 from .options import CONFIG
 from .resolution import Resolution

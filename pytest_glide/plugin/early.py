@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from ..settings import PROFILES
+from ..checks.settings import PROFILES
 from .options import paths
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
+from ..checks.settings import Levels
 from ..claims.base import Claim
 from ..errors import number
+from ..methods.registry import EstimatorLike, Expect, resolve
 from ..questions.coverage import Coverage, Efficiency
 from ..questions.rejection import Rejection
-from ..registry import EstimatorLike, Expect, resolve
 from ..scenarios.base import Scenario
-from ..settings import Levels
 from .checks import Check, CheckResult, Keywords
 from .marker import refusals
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pytest
 
+from ..checks.settings import read_levels
 from ..errors import InputError
-from ..registry import Estimator, registered, resolve
-from ..settings import read_levels
+from ..methods.registry import Estimator, registered, resolve
 
 KEYWORDS = ("scenario", "levels", "estimators")
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import pytest
 
+from ..checks.settings import PROFILES, Settings
 from ..errors import InputError, one_of
-from ..settings import PROFILES, Settings
 
 if TYPE_CHECKING:
-    from ..criteria.regression import StoredRun
+    from ..checks.comparison import StoredRun
     from ..reports.run import Run
 
 OPTIONS = {
@@ -50,7 +50,7 @@ class Config:
 
     @cached_property
     def stored_run(self) -> "StoredRun | None":
-        from ..criteria.regression import StoredRun
+        from ..checks.comparison import StoredRun
         from ..reports.stored import decode_cells
 
         return StoredRun(decode_cells(json.loads(self.stored_cells))) if self.compare else None

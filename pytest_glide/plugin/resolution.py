@@ -10,13 +10,13 @@ from typing import Any
 
 import pytest
 
+from ..checks.settings import Options
 from ..errors import InputError, unknown
-from ..registry import Estimator, registered, resolve
+from ..methods.registry import Estimator, registered, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.binary import Binary
 from ..scenarios.describing import describe
 from ..scenarios.sweep import Point, is_sweep, scenarios_in, sweep, with_default_sweep
-from ..settings import Options
 from .marker import KEYWORDS, Marker, refusals
 from .sender import ASKED_FOR_ALL
 

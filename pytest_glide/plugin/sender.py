@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..registry import registered
+from ..methods.registry import registered
 
 if TYPE_CHECKING:
     from ..cells import Cell

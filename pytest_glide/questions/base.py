@@ -4,15 +4,16 @@ from math import nan
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from ..cells import Check
+from ..checks.settings import Levels, Options, Settings
 from ..claims.base import Claim, Trial
 from ..claims.steps import labels_at
 from ..criteria.rates import RateAtMost
-from ..engine.calling import Caller
-from ..engine.datasets import Datasets
-from ..registry import Estimator
+from ..criteria.rule import Rule
+from ..methods.calling import Caller
+from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
-from ..settings import Levels, Options, Rule, Settings
-from ..truths import Truth
+from ..scenarios.datasets import Datasets
+from ..scenarios.truth import Truth
 
 Origin: TypeAlias = Literal["given", "trusted", "form unknown"]
 

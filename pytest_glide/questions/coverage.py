@@ -5,6 +5,7 @@ from math import inf, isfinite, nan
 from typing import Any
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Check
+from ..checks.settings import Levels, Options, Settings
 from ..claims.base import Claim, Trial
 from ..claims.intervals import Interval
 from ..claims.paths import Path
@@ -12,14 +13,14 @@ from ..claims.sets import Region, refuse_labels_as_bounds, returns_sets
 from ..claims.steps import judged_step
 from ..claims.vectors import Band, Vector, bounds_axis
 from ..criteria.rates import RateAtMost, rate_at_most
-from ..engine.calling import Caller
-from ..engine.datasets import Datasets
+from ..criteria.rule import Rule
 from ..errors import InputError, number
-from ..registry import Estimator
+from ..methods.calling import Caller
+from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
+from ..scenarios.datasets import Datasets
 from ..scenarios.sweep import scenarios_in
-from ..settings import Levels, Options, Rule, Settings
-from ..truths import Truth
+from ..scenarios.truth import Truth
 from .base import Baseline, Origin, labels_of
 
 __tracebackhide__ = True

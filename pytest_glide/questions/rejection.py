@@ -5,17 +5,18 @@ from inspect import signature
 from typing import Any
 
 from ..cells import Check
+from ..checks.settings import Levels, Options, Settings, levels_of
 from ..claims.base import Claim, Trial
 from ..claims.decisions import Decision
 from ..claims.monitors import Monitor
 from ..claims.steps import judged_step, watched_throughout
 from ..criteria.rates import RateAtMost, rate_at_least, rate_at_most
-from ..engine.calling import Caller
-from ..engine.datasets import Datasets
+from ..criteria.rule import Rule
 from ..errors import InputError, number
+from ..methods.calling import Caller
 from ..scenarios.base import Scenario
-from ..settings import Levels, Options, Rule, Settings, levels_of
-from ..truths import Truth
+from ..scenarios.datasets import Datasets
+from ..scenarios.truth import Truth
 from .base import Baseline
 
 __tracebackhide__ = True

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ..cells import Cell
+from ..checks.settings import Settings
 from ..errors import InputError
-from ..settings import Settings
 from .migrations import in_format_1
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..cells import SIDE_BY_SIDE, Cell
+from ..checks.settings import PROFILES
 from ..errors import InputError
-from ..settings import PROFILES
 from .run import Run, encodable, in_order, provenance
 from .steps import step_records
 from .stored import from_document, header

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import InputError, number
-from ..names import default_name
 from .base import Columns, Scenario
 from .copying import snapshot, unchanged
 from .describing import describe, tidy
+from .names import default_name
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

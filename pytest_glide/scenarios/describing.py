@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..names import default_name
+from .names import default_name
 
 MOST_NESTED = 12
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.calling import Caller
+from ..methods.calling import Caller
 from ..scenarios.base import Array
 from .box import Setting, Spot, Survey
 from .trials import BROKEN, Trial, Trials

@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..api.ranking import Measured
 from ..cells import Cell
-from ..engine.calling import Caller, Misbehaviour
-from ..engine.datasets import Datasets
+from ..checks.progress import Progress
+from ..checks.settings import Settings
+from ..checks.study import Study
 from ..engine.independence import confirm_fresh_draws
-from ..engine.isolation import reproducible
 from ..engine.workers import Workers
 from ..errors import MAX_GRID, InputError, whole
-from ..progress import Progress
+from ..methods.calling import Caller, Misbehaviour
+from ..methods.isolation import reproducible
+from ..methods.registry import Estimator
 from ..questions.base import Question
-from ..ranking import Measured
-from ..registry import Estimator
 from ..scenarios.base import Scenario
-from ..settings import Settings
-from ..study import Study
+from ..scenarios.datasets import Datasets
 from .box import Box, Survey
 from .hunting import POPULATION, first_replications, suspects
 from .shrinking import simplest

@@ -7,12 +7,13 @@ from math import isclose, isnan, sqrt
 from time import monotonic
 
 from ..cells import Cell, Verdict
+from ..checks.progress import Progress
+from ..checks.settings import Settings
+from ..checks.study import Study
+from ..criteria.rule import Rule
 from ..engine.workers import Workers
-from ..progress import Progress
-from ..registry import Estimator
+from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
-from ..settings import Rule, Settings
-from ..study import Study
 from .box import Box, Setting
 
 __tracebackhide__ = True

@@ -27,7 +27,7 @@ from pytest_glide import (
     evaluate,
     labels_needed,
 )
-from pytest_glide.budget.pilot import Pilot
+from pytest_glide.sample_size.pilot import Pilot
 
 Z = stats.norm.ppf(0.975)
 PUBLISHED = partial(ge.ppi_plus_plus, published=True)
@@ -268,7 +268,7 @@ def test_a_population_is_made_of_the_pilots_own_whole_clusters(seed, harsh, disc
     ],
 )
 def test_a_pilot_may_have_any_design(method, design, monkeypatch):
-    monkeypatch.setattr("pytest_glide.budget.pilot.ROWS_RESAMPLED", 120)
+    monkeypatch.setattr("pytest_glide.sample_size.pilot.ROWS_RESAMPLED", 120)
     scenario = Empirical(*pilot(), 50, 250, **design)
     budget = labels_needed(method, scenario, half_width=0.07, between=(30, 200), **COARSE)
     assert budget.low < budget.labels < budget.high < inf

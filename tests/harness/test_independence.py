@@ -13,10 +13,10 @@ from scipy.special import betaincinv, ndtri
 
 import glide_estimators as ge
 from pytest_glide import Binary, Custom, Gaussian, Scenario, Stream, evaluate
+from pytest_glide.claims.tally import Scored, Scores, tallied
 from pytest_glide.criteria.dependence import chance_of_so_few_runs
 from pytest_glide.criteria.efficiency import RatioAtLeast
-from pytest_glide.measures.tally import Scored, Scores, tallied
-from pytest_glide.settings import Rule
+from pytest_glide.criteria.rule import Rule
 
 NORMAL = Custom(lambda rng: {"x": rng.normal(size=30)}, truth=0)
 

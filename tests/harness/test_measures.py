@@ -128,7 +128,7 @@ def test_paths_are_judged_from_their_start_and_tabulated_by_step():
     [(ge.ppi, Binary(), 100_000), (ge.ppi_sequence, Stream(Binary(n_labeled=1000)), 500)],
 )
 def test_memory_does_not_grow_with_the_replications(estimator, scenario, few, monkeypatch):
-    monkeypatch.setattr("pytest_glide.engine.isolation.ALLOCATOR_HINT", 1)
+    monkeypatch.setattr("pytest_glide.methods.isolation.ALLOCATOR_HINT", 1)
     peaks = []
     for replications in (few, 10 * few):
         tracemalloc.start()

@@ -27,9 +27,9 @@ from pytest_glide import (
     dataset,
     evaluate,
 )
+from pytest_glide.checks.settings import PROFILES
 from pytest_glide.plugin.splits import allowing_for_split
 from pytest_glide.scenarios.describing import describe
-from pytest_glide.settings import PROFILES
 
 
 def shifted(base):

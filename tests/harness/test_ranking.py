@@ -8,7 +8,7 @@ from scipy import stats
 
 import glide_estimators as ge
 from pytest_glide import Custom, Gaussian, InputError, evaluate, write_reports
-from pytest_glide.engine.datasets import Datasets
+from pytest_glide.scenarios.datasets import Datasets
 
 SETTING = Gaussian(correlation=0.8, n_labeled=200, n_unlabeled=400, proxy_mean=0.3)
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pytest_glide import Custom, Estimator, InputError, evaluate
+from pytest_glide.checks.settings import PROFILES
+from pytest_glide.claims.tally import Tally
 from pytest_glide.criteria.efficiency import RatioAtLeast
 from pytest_glide.criteria.rates import rate_at_least, rate_at_most
+from pytest_glide.criteria.rule import Rule
 from pytest_glide.measures.guided import Guided
-from pytest_glide.measures.tally import Tally
-from pytest_glide.settings import PROFILES, Rule
 
 CRITERIA = {
     **{f"ci {level}": rate_at_most(Rule(), level) for level in (0.55, 0.9, 0.95, 0.99)},

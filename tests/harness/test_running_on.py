@@ -8,13 +8,13 @@ import pytest
 from benchmarks.faults.intervals import UNIT
 from benchmarks.faults.planted import z
 from pytest_glide import Cause, dataset, evaluate
+from pytest_glide.checks.progress import Progress
+from pytest_glide.checks.settings import PROFILES
+from pytest_glide.checks.study import Study
 from pytest_glide.claims.intervals import Interval
 from pytest_glide.engine import loop
-from pytest_glide.progress import Progress
+from pytest_glide.methods.registry import resolve
 from pytest_glide.questions.coverage import Coverage
-from pytest_glide.registry import resolve
-from pytest_glide.settings import PROFILES
-from pytest_glide.study import Study
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from pytest_glide import (
     dataset,
     evaluate,
 )
-from pytest_glide.engine.datasets import Datasets
+from pytest_glide.scenarios.datasets import Datasets
 from pytest_glide.scenarios.sweep import sweep, with_default_sweep
 from pytest_glide.scenarios.tables import shuffled
 

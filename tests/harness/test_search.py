@@ -14,11 +14,11 @@ from scipy import special, stats
 import glide_estimators as ge
 from benchmarks import search as planted
 from pytest_glide import Binary, Custom, Exact, InputError, Scenario, Stratified, evaluate
+from pytest_glide.checks.study import Study
 from pytest_glide.search import hunting
 from pytest_glide.search.axes import read_axis
 from pytest_glide.search.box import Box
 from pytest_glide.search.trials import MOST_CHECKS
-from pytest_glide.study import Study
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,16 @@ from hypothesis import strategies as st
 
 import glide_estimators as ge
 from pytest_glide import Binary, Custom, Estimator, Gaussian, Stream
-from pytest_glide.conclusions import concluded
+from pytest_glide.checks.conclusions import concluded
+from pytest_glide.checks.planning import planned
+from pytest_glide.checks.settings import PROFILES
+from pytest_glide.checks.study import Study
 from pytest_glide.engine.loop import opening
 from pytest_glide.engine.measuring import measure
 from pytest_glide.engine.plan import Span
-from pytest_glide.planning import planned
 from pytest_glide.questions.coverage import Coverage
 from pytest_glide.questions.rejection import Rejection
 from pytest_glide.reports.stored import encode_cells
-from pytest_glide.settings import PROFILES
-from pytest_glide.study import Study
 
 SMALL = {"n_labeled": 60, "n_unlabeled": 60}
 NORMAL = Custom(lambda rng: {"x": rng.normal(size=3)}, truth=[0, 0, 0])

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from pytest_glide import load_results
-from pytest_glide.criteria.regression import StoredRun
+from pytest_glide.checks.comparison import StoredRun
 from pytest_glide.reports.stored import read_run, to_json
 
 FORMAT_1 = Path(__file__).parent / "format-1.json"

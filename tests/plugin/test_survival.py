@@ -180,7 +180,7 @@ def test_a_failed_write_leaves_the_old_files_whole(project, monkeypatch):
 def test_a_slow_check_shows_progress_only_on_a_terminal(spread, monkeypatch):
     pty = pytest.importorskip("pty")
     spread.write(
-        conftest="import pytest_glide.progress as p; p.QUIET_SECONDS = 0; register(ge.ppi)"
+        conftest="import pytest_glide.checks.progress as p; p.QUIET_SECONDS = 0; register(ge.ppi)"
     )
     monkeypatch.setenv("TERM", "xterm")
     ours, theirs = pty.openpty()

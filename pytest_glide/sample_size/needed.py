@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from ..api.evaluate import dataset
+from ..checks.settings import PROFILES, Options, read_levels
 from ..errors import MAX_ROWS, InputError, number, one_of, whole
-from ..notebook import dataset
-from ..registry import Estimator, EstimatorLike, resolve
+from ..methods.registry import Estimator, EstimatorLike, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.empirical import Empirical
 from ..scenarios.sweep import scenarios_in
-from ..settings import PROFILES, Options, read_levels
 from .gauge import Gauge, Trial
 from .least import Span, least_count, narrowest
 from .pilot import Pilot, pilot_range

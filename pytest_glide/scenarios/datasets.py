@@ -19,12 +19,12 @@ import numpy as np
 from numpy.random import Generator
 
 from ..errors import MAX_ROWS, InputError, whole
-from ..scenarios.base import Array, Baselines, Listing, Scenario
-from ..scenarios.inferred import LOOKED_AT, inferred_baselines, label_count
-from ..scenarios.tables import rows_from_counts
-from ..truths import Truth
+from .base import Array, Baselines, Listing, Scenario
 from .batch import SPLITS, Batch
-from .isolation import global_generators_restored, seed_global_generators
+from .inferred import LOOKED_AT, inferred_baselines, label_count
+from .seeding import global_generators_restored, seed_global_generators
+from .tables import rows_from_counts
+from .truth import Truth
 
 T = TypeVar("T")
 

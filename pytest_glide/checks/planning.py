@@ -4,22 +4,22 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from math import isnan
 
-from .claims.intervals import Interval
-from .criteria.efficiency import RatioAtLeast
-from .criteria.requirements import Requirements
-from .engine.answering import Method
-from .engine.calling import Caller
-from .engine.consistency import confirm_fast_form, ever_answers, takes_batches
-from .engine.determinism import RANDOM_NAMES, confirm_deterministic, names_in_calls
-from .engine.guiding import FITTED_ON, Guides
-from .engine.independence import confirm_fresh_draws, confirm_no_memory
-from .engine.isolation import reproducible, silenced
-from .engine.plan import Plan
-from .engine.trial import FirstCalls
-from .errors import MAX_REPLICATIONS, InputError
-from .questions.base import Baseline, Question, labels_of
-from .registry import Estimator
-from .scenarios import baselines as reference
+from ..claims.intervals import Interval
+from ..criteria.efficiency import RatioAtLeast
+from ..criteria.requirements import Requirements
+from ..engine.answering import Method
+from ..engine.consistency import confirm_fast_form, ever_answers, takes_batches
+from ..engine.determinism import RANDOM_NAMES, confirm_deterministic, names_in_calls
+from ..engine.guiding import FITTED_ON, Guides
+from ..engine.independence import confirm_fresh_draws, confirm_no_memory
+from ..engine.plan import Plan
+from ..errors import MAX_REPLICATIONS, InputError
+from ..methods.calling import Caller
+from ..methods.first_calls import FirstCalls
+from ..methods.isolation import reproducible, silenced
+from ..methods.registry import Estimator
+from ..questions.base import Baseline, Question, labels_of
+from ..scenarios import baselines as reference
 from .settings import Settings
 
 __tracebackhide__ = True

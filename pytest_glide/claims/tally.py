@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..measures.guided import Guided
 from ..scenarios.base import Array, Listing
-from .guided import Guided
 from .sums import Pairs, reach, share
 
 KEPT = 50_000

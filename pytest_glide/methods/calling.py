@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..registry import Estimator
+from ..scenarios.batch import Batch
+from ..scenarios.datasets import Datasets
+from ..scenarios.span import Piece
 from .arguments import Arguments, match_arguments
-from .batch import Batch
-from .datasets import Datasets
-from .pieces import Piece
+from .registry import Estimator
 
 __tracebackhide__ = True
 
+HOPELESS_AFTER = 40
+"""A method that breaks on this many datasets from the first one on is not called again."""
 RANDOMISED_BATCH = 500
 """A bootstrap holds thousands of draws for each dataset, so it gets fewer datasets at a time."""
 

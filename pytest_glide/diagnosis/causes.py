@@ -5,13 +5,13 @@ from typing import Any
 
 from scipy.special import bdtr
 
-from .claims.base import CLEAR, UNCLEAR, Cause, Claim, Evidence
-from .criteria.rates import Estimate
-from .criteria.requirements import Requirements
-from .criteria.rulings import Cellmates, Rulings
-from .measures.figures import Figures
-from .measures.shared import rate_figures, size_figures
-from .measures.tally import Tally
+from ..cells import Figures
+from ..claims.base import CLEAR, UNCLEAR, Cause, Claim, Evidence
+from ..claims.tally import Tally
+from ..criteria.rates import Estimate
+from ..criteria.requirements import Requirements
+from ..criteria.rulings import Cellmates, Rulings
+from ..measures.shared import rate_figures, size_figures
 
 BROKEN = ("raising", "unusable")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from glide_estimators.inputs import numbers
 
-from ..scenarios.base import Array, Derived
+from .base import Array, Derived
 
 
 @dataclass(frozen=True)

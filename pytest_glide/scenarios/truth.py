@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError
-from .scenarios.base import Array
+from ..errors import InputError
+from .base import Array
 
 
 @dataclass(frozen=True, eq=False)

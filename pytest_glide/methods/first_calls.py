@@ -8,8 +8,7 @@ from typing import Any
 
 from ..claims.base import Claim
 from ..scenarios.base import Array
-from .answering import HOPELESS_AFTER
-from .calling import Caller
+from .calling import HOPELESS_AFTER, Caller
 
 
 @dataclass(frozen=True)

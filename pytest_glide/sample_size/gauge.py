@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from math import ceil, inf, isnan, nan
 from typing import Any, NamedTuple
 
+from ..api.evaluate import evaluate
 from ..errors import MAX_REPLICATIONS, InputError
-from ..notebook import evaluate
-from ..registry import Estimator
+from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
 from .pool import Pool, is_discrete
 

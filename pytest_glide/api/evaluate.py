@@ -5,22 +5,22 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
-from .claims.base import Claim
-from .engine.datasets import Datasets
-from .engine.isolation import reproducible
-from .errors import MAX_REPLICATIONS, InputError, whole
-from .planning import AMPLE
-from .questions.base import Question
-from .questions.coverage import Coverage, Efficiency
-from .questions.rejection import Rejection
+from ..checks.planning import AMPLE
+from ..checks.settings import PROFILES, Levels, Options
+from ..checks.study import Study, run_all
+from ..claims.base import Claim
+from ..errors import MAX_REPLICATIONS, InputError, whole
+from ..methods.isolation import reproducible
+from ..methods.registry import EstimatorLike, Expect, resolve
+from ..questions.base import Question
+from ..questions.coverage import Coverage, Efficiency
+from ..questions.rejection import Rejection
+from ..reports.run import Run, provenance
+from ..scenarios.base import Scenario
+from ..scenarios.datasets import Datasets
+from ..scenarios.sweep import scenarios_in
+from ..search.running import Search, asks_for_search
 from .ranking import named_apart, side_by_side
-from .registry import EstimatorLike, Expect, resolve
-from .reports.run import Run, provenance
-from .scenarios.base import Scenario
-from .scenarios.sweep import scenarios_in
-from .search.running import Search, asks_for_search
-from .settings import PROFILES, Levels, Options
-from .study import Study, run_all
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ def evaluate(
     the ESS. It runs exactly ``replications`` datasets, or by default until each verdict is settled.
     Several estimators, in a list or a dict, are run on the same datasets and ranked.
     """
-    from .reports.tables import as_frame
+    from ..reports.tables import as_frame
 
     several = isinstance(estimator, list | tuple | Mapping)
     overrides = {"expect": expect, "vectorized": vectorized, "allow_errors": allow_errors}

@@ -11,7 +11,7 @@ from numpy import fmax
 from scipy.special import betaln, xlogy
 
 from ..cells import Cell
-from ..measures.sums import tail_factor, z_at_any_time
+from ..claims.sums import tail_factor, z_at_any_time
 from ..reports.migrations import in_format_1
 
 MISS_MARGIN = 0.1

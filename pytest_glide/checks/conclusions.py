@@ -4,18 +4,17 @@ from dataclasses import replace
 from math import nan
 from typing import Any
 
-from .causes import BROKEN, figures_of
-from .cells import Cell
-from .claims.base import Cause, Claim
-from .claims.intervals import first_intervals
-from .criteria.dependence import follow_each_other
-from .engine.guiding import Key
-from .engine.loop import State
-from .engine.plan import Plan
+from ..cells import Cell, Figures
+from ..claims.base import Cause, Claim
+from ..claims.intervals import first_intervals
+from ..claims.tally import Tally
+from ..criteria.dependence import follow_each_other
+from ..diagnosis.causes import BROKEN, figures_of
+from ..engine.guiding import Key
+from ..engine.loop import State
+from ..engine.plan import Plan
+from ..measures.shared import ess_figures, reach_figures
 from .findings import Outcome, finding
-from .measures.figures import Figures
-from .measures.shared import ess_figures, reach_figures
-from .measures.tally import Tally
 
 
 def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Cell]:

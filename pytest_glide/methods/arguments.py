@@ -6,10 +6,10 @@ from inspect import Parameter, signature
 from numbers import Real
 
 from ..errors import InputError, unknown
-from ..levels import VAGUE, Scale, level_arguments, scale_of
-from ..registry import Estimator
-from .batch import SPLITS
-from .datasets import Datasets
+from ..scenarios.batch import SPLITS
+from ..scenarios.datasets import Datasets
+from .levels import VAGUE, Scale, level_arguments, scale_of
+from .registry import Estimator
 
 RANDOM_NAMES = ("rng", "random_seed")
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cells import SIDE_BY_SIDE, Cell
-from .errors import InputError
-from .measures.sums import Pairs
-from .registry import Estimator, resolve
-from .scenarios.base import Array
-from .scenarios.describing import describe
+from ..cells import SIDE_BY_SIDE, Cell
+from ..claims.sums import Pairs
+from ..errors import InputError
+from ..methods.registry import Estimator, resolve
+from ..scenarios.base import Array
+from ..scenarios.describing import describe
 
 TIE = 3.0
 """Two widths tie unless they differ by this many standard errors."""

@@ -3,7 +3,6 @@
 import io
 import logging
 import os
-import random
 import sys
 import warnings
 from collections import Counter
@@ -15,6 +14,8 @@ from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from ..scenarios.seeding import global_generators_restored
 
 ALLOCATOR_HINT = 30 * 2**20
 """Once it has freed a block this large, glibc reuses smaller ones instead of returning them to the
@@ -61,21 +62,6 @@ class _Sink(io.BufferedIOBase):
 
     def close(self) -> None:
         """A logging handler may go on using the stream that it was made with."""
-
-
-def seed_global_generators(seed: int) -> None:
-    np.random.seed(seed)
-    random.seed(seed)
-
-
-@contextmanager
-def global_generators_restored() -> Iterator[None]:
-    numpy_state, python_state = np.random.get_state(), random.getstate()
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
 
 
 @contextmanager

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
-from .errors import InputError, number, one_of
-from .names import default_name
+from ..errors import InputError, number, one_of
+from ..scenarios.names import default_name
 
 if TYPE_CHECKING:
-    from .scenarios.base import Scenario
+    from ..scenarios.base import Scenario
 
 Expect: TypeAlias = Literal["valid", "invalid"]
 F = TypeVar("F", bound=Callable[..., Any])

@@ -17,12 +17,12 @@ import numpy as np
 
 from ..claims.intervals import Interval
 from ..engine.answering import Method, answers_on, screened
-from ..engine.calling import Caller
-from ..engine.datasets import Datasets
-from ..engine.isolation import reproducible, silenced
-from ..engine.pieces import Piece
+from ..methods.calling import Caller
+from ..methods.isolation import reproducible, silenced
 from ..scenarios.base import Array, Scenario
+from ..scenarios.datasets import Datasets
 from ..scenarios.empirical import Empirical
+from ..scenarios.span import Piece
 from .gauge import Gauge, Trial
 from .least import Span, first_narrow, least_count
 from .pool import Pool, varied

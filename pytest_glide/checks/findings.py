@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from math import inf, isfinite
 
-from .cells import Basis
-from .claims.base import Claim
-from .claims.slack import infinite_in_words
-from .criteria.efficiency import RatioAtLeast
-from .criteria.rates import RateAtMost
-from .criteria.rulings import Cellmates, Rulings
-from .measures.figures import Figures
-from .measures.tally import Tally
+from ..cells import Basis, Figures
+from ..claims.base import Claim
+from ..claims.slack import infinite_in_words
+from ..claims.tally import Tally
+from ..criteria.efficiency import RatioAtLeast
+from ..criteria.rates import RateAtMost
+from ..criteria.rulings import Cellmates, Rulings
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..scenarios.base import Array
+from .base import Array
 from .batch import Batch
 from .datasets import Datasets
 

@@ -7,22 +7,22 @@ from dataclasses import replace
 from math import isfinite, nan
 from typing import Any, Protocol
 
-from .cells import Cell
+from ..api.ranking import Measured, Widths
+from ..cells import Cell
+from ..engine import loop
+from ..engine.replay import replay
+from ..engine.workers import Workers, started
+from ..errors import whole
+from ..methods.calling import Caller, Misbehaviour
+from ..methods.isolation import reproducible, silenced
+from ..methods.registry import Estimator
+from ..questions.base import Question, labels_of
+from ..scenarios.base import Scenario
+from ..scenarios.datasets import Datasets
+from ..scenarios.describing import describe
 from .conclusions import concluded
-from .engine import loop
-from .engine.calling import Caller, Misbehaviour
-from .engine.datasets import Datasets
-from .engine.isolation import reproducible, silenced
-from .engine.replay import replay
-from .engine.workers import Workers, started
-from .errors import whole
 from .planning import Request, planned, recognised
 from .progress import Progress
-from .questions.base import Question, labels_of
-from .ranking import Measured, Widths
-from .registry import Estimator
-from .scenarios.base import Scenario
-from .scenarios.describing import describe
 from .settings import Settings
 
 __tracebackhide__ = True

@@ -1,0 +1,1 @@
+"""What users call, with or without pytest."""

@@ -1,0 +1,1 @@
+"""A check from its request to its cells."""
