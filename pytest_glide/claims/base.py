@@ -1,59 +1,77 @@
-"""What the engine needs to know of a kind of claim."""
+"""A kind of claim: how its answers are read, and what counts as a miss."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..cells import Figures
+from ..cells import Figures, Verdict
+from ..methods.answers import Answers, Fault
+from ..methods.reading.base import Answer, Reader
 from ..scenarios.base import Array
-from .tally import KEPT, Scores, Tally
-
-Answer: TypeAlias = tuple[Any, ...]
-"""The numbers that were read from what a method returned."""
-Answers: TypeAlias = Sequence[Array]
-"""The parts of many answers, each with the datasets on its first axis."""
-
-
-class Unreadable(Exception):
-    """The message completes the sentence "The estimator ...".
-
-    ``wrapper`` is an expression in ``{call}`` that would make a readable answer of it.
-    """
-
-    def __init__(self, message: str, wrapper: str = "") -> None:
-        super().__init__(message)
-        self.wrapper = wrapper
+from .scores import Scores
+from .tally import Tally
 
 
 class Terms(NamedTuple):
-    """The words in which a claim is reported."""
+    """The words in which a claim is reported.
+
+    Parameters
+    ----------
+    name : str
+        What the method gives, such as "interval".
+    measure : str
+        What its rate is called.
+    does : str
+        Completes "The method ...", with ``{rate}`` for the rate.
+    counts_misses : bool
+        Whether its rate is that of the misses, as a test's size is, rather than of the hits.
+    size : str
+        What its sizes are called, if it has any.
+    setting : str
+        Completes "at ...", with ``{level}`` in percent or ``{alpha}``.
+
+    Examples
+    --------
+    >>> Terms("tolerance interval", does="holds its share {rate} of the time", size="width").measure
+    'coverage'
+    """
 
     name: str
     measure: str = "coverage"
     does: str = "covers {rate} of the time"
     counts_misses: bool = False
-    """Whether its rate is that of the misses, as a test's size is, rather than of the hits."""
     size: str = ""
-    """What its sizes are called, if it has any."""
     setting: str = "the {level:.4g}% level"
 
+    def at(self, level: float) -> str:
+        return "at " + self.setting.format(level=100 * level, alpha=1 - level)
 
-CLEAR, HINT = 4.0, 2.0
-"""Standard errors by which a sign must stand out to be named, and to be looked into."""
+    def rate(self, of_misses: Any) -> Any:
+        """A rate of misses as the claim's own rate, or the other way round."""
+        return of_misses if self.counts_misses else 1 - of_misses
 
 
 class Cause(NamedTuple):
+    """Why a cell failed, or is conservative.
+
+    Parameters
+    ----------
+    label : str
+        A word or two, for the ``diagnosis`` column.
+    sentence : str
+        What was measured, for the message and the ``cause`` column.
+
+    Examples
+    --------
+    >>> Cause("short", "It holds 86.2% on average.").label
+    'short'
+    """
+
     label: str
     sentence: str
-    settled: bool = True
-    """False asks for further replications. It is reported as it stands if there can be none."""
-
-
-UNCLEAR = Cause("", "", settled=False)
-UNEXPLAINED = Cause("unexplained", "No cause stands out.", settled=False)
 
 
 @dataclass(frozen=True)
@@ -64,49 +82,47 @@ class Evidence:
     figures: Figures
     level: float
     by_level: Mapping[float, Tally]
+    verdict: Verdict
+    """On the rate alone."""
     too_many: bool
-    """Whether it misses too often. Otherwise it misses less than it may."""
+    """Whether it misses more often than it claims."""
     nominal: float
     """The rate of misses that is claimed."""
+    allowed: float
     rate: float
     """The rate of misses among the replications that did not break."""
+    rate_se: float
     guided: bool = False
 
     @property
     def count(self) -> float:
         """The number of kept values, for their error. Listed outcomes have next to none."""
-        return 1e9 if self.tally.is_exact else min(self.tally.usable, KEPT)
+        return 1e9 if self.tally.is_exact else len(self.tally.kept("row"))
 
     def beyond(self, expected: float, rate: float | None = None) -> float:
         """By how many standard errors a rate, or else its own, exceeds the expected one."""
         gap = (self.rate if rate is None else rate) - expected
-        return gap / sqrt(max(expected * (1 - expected), 1e-12) / self.count)
-
-
-class Trial(Protocol):
-    """A method's first calls, from which the kind of its claim is recognised."""
-
-    @property
-    def levels(self) -> Sequence[float]: ...
-
-    @property
-    def size(self) -> int | None:
-        """1 if it is vectorized, and so gets batches of one dataset."""
-
-    @property
-    def told_level(self) -> bool: ...
-
-    def returned(self, index: int, level: float) -> Any:
-        """What it returns on one of the first datasets. None if it raises."""
-
-    def truth(self, index: int) -> Array: ...
-
-    def results(self) -> Iterator[tuple[int, Any]]:
-        """The first datasets on which it returns something at the lowest level, and what."""
+        return gap / sqrt(max(expected * (1 - expected), 1e-12) / max(self.count, 1))
 
 
 class Claim(Protocol):
-    """A subclass needs ``terms``, ``read`` and ``score``. The rest have defaults."""
+    """A kind of claim about an error rate. Subclass it, and pass an instance as ``claim=``.
+
+    A subclass needs ``terms``, ``read`` and ``score``. The rest have defaults.
+
+    Examples
+    --------
+    >>> from pytest_glide import Custom, Scores, Terms, evaluate
+    >>> class UpperBound(Claim):
+    ...     terms = Terms("upper bound")
+    ...     def read(self, returned, level, size, truth):
+    ...         return (returned,)
+    ...     def score(self, answers, truth, level):
+    ...         return Scores(missed=answers[0] < truth)
+    >>> normal = Custom(lambda rng: {"x": rng.normal()}, truth=0)
+    >>> evaluate(lambda x: x + 1.2816, normal, claim=UpperBound(), levels=0.9).verdict[0]
+    'pass'
+    """
 
     @property
     def terms(self) -> Terms: ...
@@ -117,21 +133,28 @@ class Claim(Protocol):
         return ("",)
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of an answer's parts. Claims that read the same ones share stored answers."""
+        return ()
+
+    @property
     def gives_bounds(self) -> bool:
         """Whether an answer begins with a lower and an upper bound for each coordinate."""
         return False
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        """Copy numbers from what the method returned, or raise ``Unreadable``.
+        """Copy numbers from what the method returned into a tuple, or raise ``Unreadable``.
 
         ``size`` is None for one dataset. For a batch it is the length of the first axis of the
         truth, and of each part of the answer.
         """
 
-    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
-        """The scores of usable answers, for each coordinate."""
+    def score(
+        self, answers: Sequence[Array], truth: Array, level: float
+    ) -> Scores | Sequence[Scores]:
+        """The scores of usable answers: for all coordinates at once, or in a list for each."""
 
-    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+    def screen(self, answers: Sequence[Array], truth: Array, level: float) -> Mapping[int, str]:
         """What is wrong with each unusable answer, by position."""
         broken = np.any([np.isnan(part).reshape(len(part), -1).any(axis=1) for part in answers], 0)
         return dict.fromkeys(np.flatnonzero(broken).tolist(), "returns NaN")
@@ -144,11 +167,12 @@ class Claim(Protocol):
         """Its own figures. Those of the counts, the rate and the sizes are added to them."""
         return Figures()
 
-    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+    def first_intervals(self, tally: Tally) -> list[list[float]]:
+        """What a zip plot draws: rows of lower, upper and estimate, each less the truth."""
         return []
 
-    def signs(self, evidence: Evidence) -> Sequence[Cause]:
-        """What stands out already where the rate alone shows nothing for certain."""
+    def explain(self, evidence: Evidence) -> Sequence[Cause]:
+        """Why a cell of a claim of your own fails, or misses less than it may."""
         return []
 
     def doubt(self, tally: Tally) -> str:
@@ -156,8 +180,40 @@ class Claim(Protocol):
         return ""
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
-        """One dataset's answer, to complete "The estimator ..." in a replay."""
+        """One dataset's answer, to complete "The method ..." in a replay."""
         return f"returns {', '.join(map(shown, answer))}"
+
+
+@dataclass(frozen=True)
+class BuiltIn(Claim):
+    """Ours leave the reading to a reader, so that an answer does not depend on the question."""
+
+    reader: Reader
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.reader.parts
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        return self.reader.read(returned, level, size, truth)
+
+    def follows_level(self, returned: Any) -> bool:
+        return self.reader.follows_level(returned)
+
+
+def screened(claim: Claim, answers: Answers, level: float) -> Answers:
+    """Move the answers that were readable but are unusable, such as NaN, to the faults."""
+    rows, parts, truth, faults = answers
+    if not (len(rows) and (unusable := claim.screen(parts, truth, level))):
+        return answers
+    are_numbers = all(part.ndim == 1 and part.dtype.kind in "fiu" for part in (*parts, truth))
+    columns = (*parts, truth) if are_numbers else ()
+    found = [
+        Fault(int(rows[at]), what, numbers=tuple(float(column[at]) for column in columns))
+        for at, what in unusable.items()
+    ]
+    usable = np.delete(np.arange(len(rows)), list(unusable))
+    return Answers(rows[usable], [part[usable] for part in parts], truth[usable], faults + found)
 
 
 def shown(value: Any) -> str:

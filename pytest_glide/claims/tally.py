@@ -1,201 +1,195 @@
-"""What a claim makes of each replication, and the summary of those scores over a span."""
+"""What is remembered of the scores to describe a cell. Criteria keep sums of their own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf, nan
-from typing import Any, NamedTuple
+from math import ceil, floor, inf, nan
+from typing import Any
 
 import numpy as np
 
-from ..measures.guided import Guided
-from ..scenarios.base import Array, Listing
-from .sums import Pairs, reach, share
+from ..cells import with_errors
+from ..methods.answers import Fault
+from ..scenarios.base import Array
+from .scores import Scored
+from .sums import Moments, Sums, moments, reach, share, to_keep
 
-KEPT = 50_000
-"""Percentiles need whole samples, and use this many replications at most."""
-
-MASS = 1e15
-"""Listed outcomes are weighed as a sample of this size would hold them, which has no error."""
-
-
-class Fault(NamedTuple):
-    """A replication that gave no usable answer."""
-
-    replication: int
-    what: str
-    """Completes the sentence "The estimator ..."."""
-    trace: str = ""
+FAULTS_KEPT = 200
 
 
 @dataclass(frozen=True)
-class Scores:
-    """Each array has one entry for each dataset, on its first axis."""
+class Tallies:
+    """One method at one level, for all coordinates. Those of consecutive spans merge with ``+``."""
 
-    missed: Array
-    """Where the claim came out wrong: a miss, a false rejection, a change that went unseen."""
-    size: Array | None = None
-    """A width, or whatever stands in for it."""
-    deviation: Array | None = None
-    """The point estimate less the truth."""
-    summed: Mapping[str, Array] = field(default_factory=dict)
-    """Further events and values, of which the tally holds the totals."""
-    kept: Mapping[str, Array] = field(default_factory=dict)
-    """Further numbers, of which the tally holds the first ``KEPT``."""
+    shared: Sums = field(default_factory=Sums)
+    """What every claim has."""
+    own: Sums = field(default_factory=Sums)
+    """What this claim asked to have summed and kept."""
+    first_miss: Array | float = inf
+    faults: tuple[Fault, ...] = ()
+    """The first of them."""
+    fault_counts: Counter[str] = field(default_factory=Counter)
 
-
-@dataclass(frozen=True)
-class Tally:
-    """One method's scores in one cell. Those of consecutive spans add up with ``+``."""
-
-    replications: int = 0
-    misses: int = 0
-    """Broken replications count as misses too."""
-    mass: float = 0
-    """The weight of them all, which is their number unless they are listed outcomes."""
-    missed_mass: float = 0
-    broken_mass: float = 0
-    first_miss: int | None = None
-    faults: Counter[str] = field(default_factory=Counter)
-    first_fault: Fault | None = None
-    infinite: float = 0
-    sizes: Pairs = field(default_factory=Pairs)
-    """The finite sizes and their squares."""
-    deviations: Pairs = field(default_factory=Pairs)
-    paired_sizes: Pairs = field(default_factory=Pairs)
-    """The baseline's size and this method's, on the same datasets."""
-    paired_squares: Pairs = field(default_factory=Pairs)
-    totals: Mapping[str, Any] = field(default_factory=dict)
-    samples: tuple[Mapping[str, Array], ...] = ()
-    guided: Guided | None = None
-    is_exact: bool = False
-
-    def __add__(self, later: "Tally") -> "Tally":
-        if not self.replications:
-            return later
-        return Tally(
-            self.replications + later.replications,
-            self.misses + later.misses,
-            self.mass + later.mass,
-            self.missed_mass + later.missed_mass,
-            self.broken_mass + later.broken_mass,
-            later.first_miss if self.first_miss is None else self.first_miss,
-            self.faults + later.faults if later.faults else self.faults,
-            self.first_fault or later.first_fault,
-            self.infinite + later.infinite,
-            self.sizes + later.sizes,
-            self.deviations + later.deviations,
-            self.paired_sizes + later.paired_sizes,
-            self.paired_squares + later.paired_squares,
-            {name: self.total(name) + later.total(name) for name in {*self.totals, *later.totals}},
-            self.samples + later.samples,
-            self.guided + later.guided
-            if self.guided and later.guided
-            else self.guided or later.guided,
-            self.is_exact,
+    @classmethod
+    def of(cls, scored: Scored) -> "Tallies":
+        scores, rows, faults = scored.scores, scored.rows, scored.faults
+        coordinates = len(scores.missed)
+        counts = np.empty((coordinates, 7))
+        counts[:, :3] = scored.replications, len(faults), scored.broken_mass
+        counts[:, 3], counts[:, 4] = scored.usable_mass + scored.broken_mass, scored.missed_mass
+        counts[:, 5:] = counts[:, 3:5]
+        missed = scores.missed if scores.mask is None else scores.missed * scores.mask
+        if scored.chances is not None:
+            counts[:, 5] = scored.replications
+            counts[:, 6] = missed.sum(axis=1) + len(faults)
+        shared, kept = {"counts": counts}, {**scores.kept}
+        if scores.size is not None:
+            kept["size"] = scores.size
+            shared["sizes"] = moments(scores.size, scored.weights)
+            if (shared["sizes"][:, 0] < scored.usable_mass).any():
+                shared["infinite"] = scored.total(scores.size == inf)
+        if scores.deviation is not None:
+            shared["deviations"] = moments(scores.deviation, scored.weights)
+        if scored.costs is not None:
+            costs = np.broadcast_to(scored.costs[rows - scored.start], missed.shape)
+            shared["costs"] = moments(costs, scored.weights)
+        first_miss: Array | float = inf
+        if len(rows):
+            first = (missed if missed.dtype == bool else missed > 0).argmax(axis=1)
+            first_miss = np.where(missed[np.arange(coordinates), first], rows[first], inf)
+        if scores.mask is not None:
+            kept["mask"] = scores.mask
+        chosen = to_keep(rows, coordinates, scored.chances)
+        sample = {name: values[:, chosen] for name, values in kept.items()}
+        sample["row"] = rows[None, chosen]
+        totals = {name: scored.total(values) for name, values in scores.summed.items()}
+        return cls(
+            Sums(shared, is_exact=scored.chances is not None),
+            Sums(totals, (sample,) if sample["row"].size else ()),
+            first_miss,
+            tuple(sorted(faults)[:FAULTS_KEPT]),
+            Counter(fault.what.partition(":")[0] for fault in faults),
         )
 
-    @property
-    def errors(self) -> int:
-        return self.faults.total()
+    def __add__(self, later: "Tallies") -> "Tallies":
+        return Tallies(
+            self.shared + later.shared,
+            self.own + later.own,
+            np.minimum(self.first_miss, later.first_miss),
+            (self.faults + later.faults)[:FAULTS_KEPT],
+            self.fault_counts + later.fault_counts if later.faults else self.fault_counts,
+        )
+
+    def only(self, coordinates: Array) -> "Tallies":
+        """For the coordinates that are False, as if there had been no replication."""
+        first_miss = np.where(coordinates, self.first_miss, inf)
+        shared, own = self.shared.only(coordinates), self.own.only(coordinates)
+        return Tallies(shared, own, first_miss, self.faults, self.fault_counts)
+
+
+class Tally:
+    """The tallies of one cell: one method at one level and one coordinate.
+
+    Attributes
+    ----------
+    replications, errors : int
+        How many there were, and how many of them broke.
+    judged, misses : int
+        How many the claim was judged on, and how many of those missed or broke.
+    mass, broken_mass, missed_mass : float
+        The same three, with listed outcomes weighed by their chances.
+    usable : float
+        The mass that did not break.
+    """
+
+    def __init__(self, tallies: Tallies, coordinate: int) -> None:
+        self._tallies, self._coordinate = tallies, coordinate
+        counts = self._shared("counts") or [0.0] * 7
+        self.replications, self.errors = int(counts[0]), int(counts[1])
+        self.broken_mass, self.mass, self.missed_mass = counts[2:5]
+        self.judged, self.misses = int(counts[5]), round(counts[6])
+        self.usable: float = self.mass - self.broken_mass if self.errors < self.judged else 0
+        self.infinite: float = self._shared("infinite") or 0
+        self.sizes = Moments(*self._shared("sizes"))
+        self.deviations = Moments(*self._shared("deviations"))
+        self.is_exact = tallies.shared.is_exact
+        self.faults = tallies.faults[: self.errors]
+        self.fault_counts = tallies.fault_counts
+        self._mine: slice | Array | None = None
 
     @property
-    def usable(self) -> float:
-        return self.mass - self.broken_mass if self.errors < self.replications else 0
+    def first_miss(self) -> int | None:
+        first = self._tallies.first_miss
+        first = first[self._coordinate] if isinstance(first, np.ndarray) else first
+        return None if first == inf else int(first)
+
+    @property
+    def breakage(self) -> str:
+        return "raising" if any(fault.raised for fault in self.faults) else "unusable"
 
     def total(self, name: str) -> Any:
-        return self.totals.get(name, 0)
+        """The sum of something in ``Scores.summed``."""
+        totals = self._tallies.own.totals
+        if name not in totals:
+            return 0
+        total = totals[name][self._coordinate]
+        return total if total.ndim else float(total)
 
     def share(self, name: str) -> tuple[float, float]:
         """The rate of a summed event among all replications, and its standard error."""
         return share(self.total(name), self.mass)
 
     def kept(self, name: str) -> Array:
-        parts = [sample[name] for sample in self.samples if name in sample]
-        return np.concatenate(parts) if parts else np.empty(0)
+        """The first values of something in ``Scores.kept``, or of "size" or "row"."""
+        own = self._tallies.own
+        if not own.kept(name).size:
+            return np.empty(0)
+        if self._mine is None:
+            # Other coordinates may have run for longer.
+            self._mine = slice(None if self.is_exact else self.replications - self.errors)
+            if own.kept("mask").size:
+                self._mine = np.flatnonzero(own.kept("mask")[self._coordinate, self._mine])
+        return own.kept(name)[0 if name == "row" else self._coordinate, self._mine]
 
-    def ess_ratio(self) -> tuple[float, float]:
-        """(mean size of the baseline / mean size)², and its standard error."""
-        if self.infinite:
-            return 0.0, 0.0
-        ratio, se = self.paired_sizes.ratio()
-        return ratio * ratio, 2 * ratio * se if se else se
+    def figures(self, level: float) -> dict[str, Any]:
+        """The counts, sizes and costs, which every kind of claim reports alike."""
+        figures: dict[str, Any] = {
+            "replications": self.replications,
+            "judged": self.judged,
+            "errors": self.errors,
+            "misses": self.misses,
+        }
+        if costs := self._shared("costs"):
+            figures |= with_errors(cost=Moments(*costs).mean())
+        if self.sizes.n or self.infinite:
+            figures["width_low"], figures["width_high"] = percentile_band(self.kept("size"), level)
+            figures |= with_errors(
+                width_mean=(inf, nan) if self.infinite else self.sizes.mean(),
+                infinite_width=share(self.infinite, self.mass),
+            )
+        return figures
 
-    @np.errstate(invalid="ignore")
-    def ess_reach(self) -> float:
-        ratio = self.paired_sizes.ratio()[0]
-        return reach(self.kept("baseline size") - ratio * self.kept("size"))
+    @property
+    def width_reach(self) -> float:
+        """How heavy the tail of the sizes is, which a comparison of their means must allow for."""
+        return reach(self.kept("size")) if self.sizes.n else nan
 
-
-class Scored(NamedTuple):
-    """The scores of a span's usable replications, and the faults of the rest."""
-
-    rows: Array
-    """The indices of the usable ones, in order."""
-    scores: Scores
-    faults: Sequence[Fault]
-
-
-@np.errstate(invalid="ignore", over="ignore")
-def tallied(
-    scored: Scored, baseline: Scored | None = None, listing: Listing | None = None
-) -> Tally:
-    rows, scores, faults = scored
-    weights = None if listing is None else MASS * listing.chances[rows]
-    broken_rows = [fault.replication for fault in faults]
-    broken = len(faults) if listing is None else MASS * float(listing.chances[broken_rows].sum())
-    misses = int(np.count_nonzero(scores.missed))
-    kept, figures = {**scores.kept, "row": rows}, dict[str, Any]()
-    if (size := scores.size) is not None:
-        kept["size"] = size
-        figures["sizes"] = Pairs.of(size, size * size, weights)
-        if weights is not None or figures["sizes"].count < len(size):
-            figures["infinite"] = _total(size == inf, weights)
-        if baseline:
-            kept["baseline size"] = _at(rows, baseline.rows, baseline.scores.size)
-            figures["paired_sizes"] = Pairs.of(kept["baseline size"], size, weights)
-    if scores.deviation is not None:
-        squares = scores.deviation**2
-        figures["deviations"] = Pairs.of(scores.deviation, squares, weights)
-        if baseline:
-            theirs = _at(rows, baseline.rows, baseline.scores.deviation)
-            figures["paired_squares"] = Pairs.of(theirs**2, squares, weights)
-    chosen = slice(np.searchsorted(rows, KEPT)) if listing is None else _resample(rows, listing)
-    sample = {name: values[chosen] for name, values in kept.items()}
-    return Tally(
-        replications=len(rows) + len(faults),
-        misses=misses + len(faults),
-        mass=broken + (len(rows) if weights is None else float(weights.sum())),
-        missed_mass=broken + (misses if weights is None else _total(scores.missed, weights)),
-        broken_mass=broken,
-        first_miss=int(rows[scores.missed.argmax()]) if misses else None,
-        faults=Counter(fault.what.partition(":")[0] for fault in faults),
-        first_fault=min(faults, default=None),
-        totals={name: _total(values, weights) for name, values in scores.summed.items()},
-        samples=(sample,) if len(sample["row"]) else (),
-        is_exact=listing is not None,
-        **figures,
-    )
+    def _shared(self, name: str) -> Any:
+        totals = self._tallies.shared.totals
+        return totals[name][self._coordinate].tolist() if name in totals else ()
 
 
-def _total(values: Array, weights: Array | None) -> Any:
-    if weights is not None:
-        return float(weights @ values) if values.ndim == 1 else weights @ values
-    is_event = values.ndim == 1 and values.dtype == bool
-    return int(np.count_nonzero(values)) if is_event else values.sum(axis=0)
+def percentile_band(widths: Array, level: float) -> tuple[float, float]:
+    """From percentile ⌊100·α/2⌋ to ⌈100·(1 − α/2)⌉, interpolated as NumPy does."""
+    widths = np.sort(widths)
+    widths = widths[: np.searchsorted(widths, nan)]
+    if not len(widths):
+        return nan, nan
+    # Unrounded, 100·(1 − 0.9)/2 falls just short of 5.
+    tail = floor(round(50 * (1 - level), 9))
 
+    def percentile(percent: int) -> float:
+        position = percent * (len(widths) - 1) / 100
+        low, high = float(widths[floor(position)]), float(widths[ceil(position)])
+        return low if low == high else low + (position % 1) * (high - low)
 
-def _resample(rows: Array, listing: Listing) -> Array:
-    """Positions among the rows, each as often as a sample of ``KEPT`` would hold its outcome."""
-    times = np.diff(np.round(KEPT * np.cumsum(listing.chances)), prepend=0).astype(int)[rows]
-    return np.random.default_rng(0).permutation(np.repeat(np.arange(len(rows)), times))
-
-
-def _at(rows: Array, known: Array, values: Array | None) -> Array:
-    """The values of the ``known`` rows at other rows, with NaN where there is none."""
-    if values is not None and np.array_equal(rows, known):
-        return values
-    found = np.full(len(rows), nan)
-    if values is not None:
-        found[np.isin(rows, known)] = values[np.isin(known, rows)]
-    return found
+    return percentile(tail), percentile(100 - tail)
