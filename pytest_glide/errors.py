@@ -20,6 +20,10 @@ class InputError(ValueError):
     """A request that cannot be run. The message gives the cause and the remedy."""
 
 
+class NotWholeError(InputError):
+    """A value that had to be a whole number."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     names = list(known)
     nearest = get_close_matches(str(name), names, n=1)
@@ -44,7 +48,7 @@ def number(name: str, value: Any, low: float, high: float, *, closed: bool = Fal
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
     if not isinstance(value, Real) or value % 1 != 0:
-        raise InputError(f"{name} must be a whole number, not {value!r}.")
+        raise NotWholeError(f"{name} must be a whole number, not {value!r}.")
     integer = index(floor(value))
     if integer < least:
         raise InputError(f"{name} must be at least {least:,}, not {integer:,}.")

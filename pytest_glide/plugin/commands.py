@@ -15,7 +15,7 @@ def with_commands(cell: Cell, item: pytest.Item) -> Cell:
     config, here = item.config.stash[CONFIG], item.config.invocation_params.dir
     test = f"{shown(item.path, here)}::{item.nodeid.partition('::')[2]}"
     words = ["pytest", test, f"--glide-seed={config.settings.seed}"]
-    if {config.profile, item.config.getini("glide_profile")} != {"ci"}:
+    if {config.profile, config.choices.ini["glide_profile"]} != {"ci"}:
         words.append(f"--glide-profile={config.profile}")
     compare = [f"--glide-compare={shown(config.compare, here)}"] if config.compare else []
     which = f"{cell.study}:{cell.first_bad}" if cell.study else cell.first_bad

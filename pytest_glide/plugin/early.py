@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 from ..checks.settings import PROFILES
-from .options import paths
+from .options import Choices, paths
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -39,7 +39,8 @@ class Watch:
         """pytest has no hook for most of these errors, but it cleans up while they are raised."""
         if self._finished or not (self._crashed or sys.exception() not in (None, self._outer)):
             return
-        report, compare = paths(self._config, self._config.known_args_namespace)
+        options = self._config.known_args_namespace
+        report, compare = paths(self._config, options, Choices.read(self._config, options))
         if report and os.path.isdir(report):
             from ..reports.folder import Folder
             from ..reports.run import Run, provenance

@@ -5,8 +5,8 @@ import os
 import re
 import secrets
 from argparse import Namespace
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -16,7 +16,7 @@ from ..checks.settings import PROFILES, Settings
 from ..errors import InputError, one_of
 
 if TYPE_CHECKING:
-    from ..checks.comparison import StoredRun
+    from ..reports.matching import StoredRun
     from ..reports.run import Run
 
 OPTIONS = {
@@ -35,7 +35,31 @@ ONLY_LOOKING = (
 
 
 @dataclass(frozen=True)
+class Choices:
+    """Every option of ours, under its ini name. Workers take these whole from the controller."""
+
+    given: dict[str, Any]
+    """From the command line, with None for those that it lacks."""
+    ini: dict[str, Any]
+
+    @classmethod
+    def read(cls, config: pytest.Config, options: Namespace) -> "Choices":
+        given = {name: value for name, value in vars(options).items() if name.startswith("glide_")}
+        return cls(given, {f"glide_{name}": config.getini(f"glide_{name}") for name in OPTIONS})
+
+    def value(self, name: str) -> str:
+        given = self.given[f"glide_{name}"]
+        return str(self.ini[f"glide_{name}"] if given is None else given).strip()
+
+    def path(self, name: str, config: pytest.Config) -> Path | None:
+        from_ini = self.given[f"glide_{name}"] is None
+        base = config.rootpath if from_ini else config.invocation_params.dir
+        return base / os.path.expanduser(self.value(name)) if self.value(name) else None
+
+
+@dataclass(frozen=True)
 class Config:
+    choices: Choices
     profile: str
     settings: Settings
     checking: bool
@@ -44,20 +68,27 @@ class Config:
     compare: Path | None
     stored: "Run | None"
     """The run to compare with. Only the controller reads its file."""
-    stored_cells: str
+    stored_json: str
+    """That run with only its tested cells, which is all that a test needs."""
     replay: tuple[int, int] | None
     terminal: TextIO | None
 
     @cached_property
     def stored_run(self) -> "StoredRun | None":
-        from ..checks.comparison import StoredRun
-        from ..reports.stored import decode_cells
+        if not self.compare:
+            return None
+        from ..reports.matching import StoredRun
+        from ..reports.stored import from_document
 
-        return StoredRun(decode_cells(json.loads(self.stored_cells))) if self.compare else None
+        run = from_document(json.loads(self.stored_json))
+        return StoredRun(run.cells, run.provenance.settings.get("profile") == self.profile)
 
     @property
-    def for_workers(self) -> dict[str, str]:
-        return {"seed": str(self.settings.seed), "stored_cells": self.stored_cells}
+    def for_workers(self) -> dict[str, Any]:
+        """A worker may lack the controller's environment, and must not draw a seed of its own."""
+        given = self.choices.given | {"glide_seed": str(self.settings.seed)}
+        choices = asdict(replace(self.choices, given=given))
+        return {"choices": choices, "stored_json": self.stored_json}
 
 
 CONFIG = pytest.StashKey[Config]()
@@ -67,7 +98,8 @@ def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("glide", "coverage of confidence intervals")
     for name, (metavar, default, text) in OPTIONS.items():
         group.addoption(f"--glide-{name}", metavar=metavar, help=text)
-        parser.addini(f"glide_{name}", text, default=default)
+        # In a TOML table, a number is written without quotes.
+        parser.addini(f"glide_{name}", text, type=str | int, default=default)
 
 
 def read_config(config: pytest.Config) -> Config:
@@ -77,36 +109,33 @@ def read_config(config: pytest.Config) -> Config:
         raise pytest.UsageError(str(error)) from None
 
 
-def paths(config: pytest.Config, options: Namespace) -> tuple[Path | None, Path | None]:
+def paths(
+    config: pytest.Config, options: Namespace, choices: Choices
+) -> tuple[Path | None, Path | None]:
     """The report folder and the run to compare with."""
-
-    def path(name: str) -> Path | None:
-        from_ini = getattr(options, f"glide_{name}") is None
-        base = config.rootpath if from_ini else config.invocation_params.dir
-        value = _value(config, options, name)
-        return base / os.path.expanduser(value) if value else None
-
-    return (path("report"), path("compare")) if _checking(config, options) else (None, None)
+    if not _checking(options, choices):
+        return None, None
+    return choices.path("report", config), choices.path("compare", config)
 
 
 def shown(path: Path, here: Path) -> Path:
     return path.relative_to(here) if path.is_relative_to(here) else path
 
 
-def _value(config: pytest.Config, options: Namespace, name: str) -> str:
-    given = getattr(options, f"glide_{name}")
-    return str(config.getini(f"glide_{name}") if given is None else given).strip()
-
-
-def _checking(config: pytest.Config, options: Namespace) -> bool:
+def _checking(options: Namespace, choices: Choices) -> bool:
     looking = any(getattr(options, name, None) for name in ONLY_LOOKING)
-    return not (looking or _value(config, options, "replay"))
+    return not (looking or choices.value("replay"))
 
 
-def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Config:
-    value = partial(_value, config, config.option)
+def _read(config: pytest.Config, from_controller: dict[str, Any] | None) -> Config:
+    if from_controller:
+        choices = Choices(**from_controller["choices"])
+        vars(config.option).update(choices.given)
+    else:
+        choices = Choices.read(config, config.option)
+    value = choices.value
     one_of("--glide-profile", value("profile"), PROFILES)
-    seed = from_controller["seed"] if from_controller else value("seed")
+    seed = value("seed")
     if not re.fullmatch("random|[0-9]{1,38}", seed):
         raise InputError(f"--glide-seed must be a whole number from 0 up, or random, not {seed!r}.")
     replay = re.fullmatch("(?:([0-9]{1,8}):)?([0-9]{1,8})", value("replay"))
@@ -115,29 +144,30 @@ def _read(config: pytest.Config, from_controller: dict[str, str] | None) -> Conf
             f"--glide-replay must be a replication's number, not {value('replay')!r}. "
             "A failure prints the command to use."
         )
-    report, compare = paths(config, config.option)
+    report, compare = paths(config, config.option, choices)
     chosen = report and not from_controller and value("report") != OPTIONS["report"][1]
     if report and chosen and any(map(os.path.isfile, [report, *report.parents])):
         raise InputError(
             f"Cannot write reports to {report}: a file is in the way. Choose another folder."
         )
-    stored, stored_cells = None, from_controller["stored_cells"] if from_controller else ""
+    stored, stored_json = None, from_controller["stored_json"] if from_controller else ""
     if compare and not from_controller:
-        from ..reports.stored import encode_cells, read_run
+        from ..reports.stored import read_run, to_json
 
         stored = read_run(compare)
         if stored.stopped and not stored.cells:
             raise InputError(f"{compare} has no results to compare with. {stored.stopped}")
-        stored_cells = json.dumps(encode_cells(stored.tested))
+        stored_json = to_json(replace(stored, cells=stored.tested))
     number = secrets.randbelow(2**32) if seed == "random" else int(seed)
     return Config(
+        choices=choices,
         profile=value("profile"),
         settings=replace(PROFILES[value("profile")], seed=number),
-        checking=_checking(config, config.option),
+        checking=_checking(config.option, choices),
         report=report,
         compare=compare,
         stored=stored,
-        stored_cells=stored_cells,
+        stored_json=stored_json,
         replay=(int(replay[1] or 0), int(replay[2])) if replay else None,
         terminal=_terminal(config),
     )

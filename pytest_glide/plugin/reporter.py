@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from ..cells import Cell
 from ..errors import InputError
 from ..reports.folder import Folder, write_run
+from ..reports.matching import StoredRun, datasets_differ
 from ..reports.ownership import HELD_BACK, RESULTS, require_usable
-from ..reports.run import Run, cell_name, in_order, lacking, provenance
+from ..reports.run import Run, cell_name, in_order, provenance
 from ..reports.stored import decode_cells
 from ..reports.terminal import terminal_lines
 from ..reports.unfinished import NEVER_BEGAN, Journal, holds_reports, write_stopped
@@ -23,6 +25,7 @@ class Reporter:
         self._config = ours = config.stash[CONFIG]
         self._origin = provenance(ours.profile, ours.settings, config.rootpath)
         self._folder = Folder.sparing(ours.report, ours.compare) if ours.report else None
+        self._stored = StoredRun(ours.stored.cells if ours.stored else [])
         self._claimed = False
         """Whether tests of ours were selected. Without that, no folder is ever created."""
         self._journal: Journal | None = None
@@ -93,8 +96,15 @@ class Reporter:
                     f"The stored {RESULTS} was kept. To accept this run, rename {HELD_BACK} to it."
                 )
         if run.cells or run.missing_tests:
-            return terminal_lines(run, self._pytest.getoption("verbose", 0) > 0) + lines, problems
+            verbose = self._pytest.getoption("verbose", 0) > 0
+            return terminal_lines(run, verbose, self._explained()) + lines, problems
         return [], problems
+
+    def _explained(self) -> set[str]:
+        """The tests whose failed checks pytest prints itself."""
+        if self._pytest.getoption("tbstyle", "auto") in ("no", "line"):
+            return set()
+        return {test for test, outcome in self._ledger.outcomes().items() if outcome.failed}
 
     def _outline(self, outcomes: dict[str, Attempt]) -> Run:
         return Run(
@@ -106,21 +116,25 @@ class Reporter:
         )
 
     def _run(self) -> Run:
-        outcomes, stored = self._ledger.outcomes(), self._config.stored
+        outcomes, stored = self._ledger.outcomes(), self._stored
         cells = in_order(decode_cells(r for outcome in outcomes.values() for r in outcome.records))
-        lost = lacking(map(cell_name, stored.tested if stored else []), cells)
-        return replace(self._outline(outcomes), cells=cells, missing_cells=lost)
+        redrawn = {c.test for c in cells if (old := stored.match(c)) and datasets_differ(old, c)}
+        return replace(
+            self._outline(outcomes),
+            cells=cells,
+            missing_cells=sorted(map(cell_name, stored.missing(cells))),
+            other_datasets=sorted(redrawn),
+        )
 
     def _supersedes(self, run: Run) -> bool:
         """pytest's status is not enough: an xfail or a caught failure hides a regression."""
-        stored = self._config.stored
-        failed_before = {cell.key for cell in (stored.cells if stored else []) if not cell.ok}
-        return not (run.missing_cells or run.missing_tests) and all(
-            cell.ok
-            or cell.change == "new"
-            or (cell.change != "worse" and cell.key in failed_before)
-            for cell in run.tested
-        )
+
+        def is_no_worse(cell: Cell) -> bool:
+            old = self._stored.match(cell)
+            failed_before = old is not None and not old.ok
+            return cell.ok or cell.change == "new" or (cell.change != "worse" and failed_before)
+
+        return not (run.missing_cells or run.missing_tests) and all(map(is_no_worse, run.tested))
 
     def _nothing_compared(self) -> str:
         remedy = "Select the same tests, or store a new run."

@@ -15,7 +15,7 @@ from ..errors import InputError, unknown
 from ..methods.registry import Estimator, registered, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.binary import Binary
-from ..scenarios.describing import describe
+from ..scenarios.describing import describe, same_value
 from ..scenarios.sweep import Point, is_sweep, scenarios_in, sweep, with_default_sweep
 from .marker import KEYWORDS, Marker, refusals
 from .sender import ASKED_FOR_ALL
@@ -102,7 +102,7 @@ class Resolution:
             return None
         filled = "scenario" in self._filled.names
         for wanted in [self._point] if filled else scenarios_in(marker.scenario):
-            if not any(s.comes_from(wanted) or str(s) == str(wanted) for s in self._given):
+            if not any(s.comes_from(wanted) or s.same_as(wanted) for s in self._given):
                 return (
                     f"The marker names {wanted}, but every check ran another scenario. Call a "
                     "check with no scenario, or drop scenario= (scenario=None undoes an outer one)."
@@ -221,11 +221,12 @@ def _refuse_idle_estimators(marker: Marker, filled: list[str]) -> None:
 
 
 def _refuse_clash(name: str, scenario: Scenario, varied: list[Scenario]) -> None:
-    own = describe(scenario.parameters[name])
-    if all(describe(other.parameters[name]) != own for other in varied):
+    own = scenario.parameters[name]
+    if not any(same_value(other.parameters[name], own) for other in varied):
         raise InputError(
-            f"The marker's {name} would replace the {name}={own} that was written in {scenario}. "
-            f"Give {name} in one place only, or include that value in the marker's sweep."
+            f"The marker's {name} would replace the {name}={describe(own)} that was written in "
+            f"{scenario}. Give {name} in one place only, or include that value in the marker's "
+            "sweep."
         )
 
 

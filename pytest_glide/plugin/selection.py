@@ -1,11 +1,16 @@
-"""Which tests are ours: ``-m coverage`` selects them, and a marked one must make a check."""
+"""Which tests are ours, and what one that passes must have done.
+
+``-m coverage`` selects every test that makes a check. A marked test makes one, and a test keeps the
+cells that it has in the stored run.
+"""
 
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 import pytest
 
-from .sender import FIXTURES
+from .options import CONFIG
+from .sender import FIXTURES, OUTBOX, Outbox
 
 if TYPE_CHECKING:
     from .resolution import Resolution
@@ -18,7 +23,8 @@ COMPLAINT = pytest.StashKey[str]()
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     """The test has been parametrized by now, so this marker only selects it."""
-    if not item.get_closest_marker("coverage") and not FIXTURES.isdisjoint(_names_used(item)):
+    takes_a_check = not FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+    if takes_a_check and not item.get_closest_marker("coverage"):
         item.add_marker("coverage")
         item.stash[MARKED_BY_US] = True
 
@@ -26,7 +32,7 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     yield
-    if complaint := _complaint(item):
+    if complaint := _complaint(item) or _lost_cells(item):
         item.stash[COMPLAINT] = complaint
 
 
@@ -46,6 +52,11 @@ def pytest_runtest_makereport(
 
 
 def _complaint(item: pytest.Item) -> str | None:
+    if OUTBOX in item.stash and not item.get_closest_marker("coverage"):
+        return (
+            "This test asks for its check only as it runs, so -m coverage would leave it out. "
+            "Take the fixture as an argument, or add @pytest.mark.coverage."
+        )
     if RESOLUTION in item.stash:
         return item.stash[RESOLUTION].unused()
     is_test = isinstance(item, pytest.Function)
@@ -57,14 +68,6 @@ def _complaint(item: pytest.Item) -> str | None:
     return None
 
 
-def _names_used(item: pytest.Item) -> list[object]:
-    """Its fixtures, and the strings that it or they could pass to ``request.getfixturevalue``."""
-    if not isinstance(item, pytest.Function):
-        return []
-    definitions = item._fixtureinfo.name2fixturedefs.values()
-    functions = [item.function, *(each.func for several in definitions for each in several)]
-    codes = [function.__code__ for function in functions if hasattr(function, "__code__")]
-    asking = [code for code in codes if "getfixturevalue" in code.co_names]
-    values = item.callspec.params.values() if asking and hasattr(item, "callspec") else ()
-    texts = [*values, *(constant for code in asking for constant in code.co_consts)]
-    return [*item.fixturenames, *(text for text in texts if isinstance(text, str))]
+def _lost_cells(item: pytest.Item) -> str | None:
+    stored = item.config.stash[CONFIG].stored_run
+    return stored and stored.complaint(item.nodeid, item.stash.get(OUTBOX, Outbox()).cells)

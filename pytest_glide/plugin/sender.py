@@ -69,8 +69,16 @@ class Sender:
             message["cells"] = encode_cells(outbox.cells[outbox.sent :])
             message["cut_short"] = outbox.open_checks > 0
             outbox.sent = len(outbox.cells)
+            if not all(cell.ok for cell in outbox.cells):
+                _shorten_crash_line(report)
             if report.when == "teardown":
                 del item.stash[OUTBOX]
         if message:
             vars(report)["glide"] = json.dumps(message)
         return report
+
+
+def _shorten_crash_line(report: pytest.TestReport) -> None:
+    """On CI and under -vv, pytest's short summary would print the whole failure a second time."""
+    if crash := getattr(report.longrepr, "reprcrash", None):
+        crash.message = crash.message.partition("\n")[0]

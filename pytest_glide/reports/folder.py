@@ -2,13 +2,14 @@
 
 import os
 import secrets
-import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import FileLock
 
 from ..errors import InputError
 from .html import html
@@ -18,6 +19,7 @@ from .ownership import (
     HELD_BACK,
     RESULTS,
     SET_ASIDE,
+    STAND_INS,
     foreign_files,
     refuse_foreign,
     require_usable,
@@ -30,6 +32,15 @@ if TYPE_CHECKING:
 
 LOCK = ".glide.lock"
 LOCK_SECONDS = 10
+
+
+class Untouched(NamedTuple):
+    """The names in a folder that could not be given to our files."""
+
+    foreign: list[str]
+    """The user's own files have them."""
+    in_use: list[str]
+    """Another program holds the old files open."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +59,8 @@ class Folder:
     def results(self) -> Path:
         return self.path / (HELD_BACK if RESULTS in self.kept else RESULTS)
 
-    def publish(self, files: dict[str, str]) -> list[str]:
-        """Make these our only files here. Returns the names that the user's files hold.
+    def publish(self, files: dict[str, str]) -> Untouched:
+        """Make these our only files here.
 
         All are written before any is put in place, so a failure leaves the old ones whole.
         """
@@ -61,21 +72,33 @@ class Folder:
                 draft.write_bytes(files[name].encode(errors="backslashreplace"))
             stack.enter_context(self._locked())
             foreign = foreign_files(self.path)
-            for name in (name for name in BEGINNINGS if name not in {*foreign, *self.kept}):
-                if name in drafts:
-                    drafts[name].replace(self.path / name)
+            return Untouched(foreign, self._put_in_place(drafts, {*foreign, *self.kept}))
+
+    def _put_in_place(self, drafts: dict[str, Path], spared: set[str]) -> list[str]:
+        """Returns the old files that are in use. Nothing moves unless the results can."""
+        waiting, in_use = dict(drafts), []
+        for name in sorted(BEGINNINGS, key=lambda name: name != self.results.name):
+            if name in spared:
+                continue
+            try:
+                if name in waiting:
+                    waiting[name].replace(self.path / name)
                 else:
                     (self.path / name).unlink(missing_ok=True)
-        return foreign
+            except PermissionError:
+                if name == self.results.name:
+                    raise
+                in_use.append(name)
+                if name in waiting and name in STAND_INS:
+                    waiting[STAND_INS[name]] = waiting[name]
+        return in_use
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """SQLite's lock works on every system, and ends with the process that holds it."""
         with ExitStack() as stack:
             # Some network disks have no locks, which must not cost the user their reports.
-            with suppress(sqlite3.OperationalError):
-                lock = stack.enter_context(closing(sqlite3.connect(self.path / LOCK, LOCK_SECONDS)))
-                lock.execute("BEGIN EXCLUSIVE")
+            with suppress(OSError, NotImplementedError):
+                stack.enter_context(FileLock(self.path / LOCK, timeout=LOCK_SECONDS))
             yield
 
 
@@ -95,7 +118,7 @@ def plain_pages(run: Run) -> dict[str, str]:
 
 
 def write_run(run: Run, folder: Folder) -> list[str]:
-    """Returns what went wrong with the pictures, if anything did."""
+    """Returns what the reader should know of any file that could not be made."""
     from .tables import results_csv, steps_csv
 
     files = {folder.results.name: to_json(run)}
@@ -113,12 +136,32 @@ def write_run(run: Run, folder: Folder) -> list[str]:
         faults.append(f"The pictures could not be drawn: {type(error).__name__}: {error}")
         page = html(run, pictures=False, fault=faults[0])
     # All are published again, since another run may have written here meanwhile.
-    refuse_foreign(folder.path, folder.publish(files | {"report.html": page}))
+    untouched = folder.publish(files | {"report.html": page})
+    refuse_foreign(folder.path, untouched.foreign)
+    for name in untouched.in_use:
+        faults.append(f"{name} is open in another program, so it is still that of an earlier run.")
+        if name in files and name in STAND_INS and STAND_INS[name] not in untouched.in_use:
+            faults[-1] += f" This run's is {STAND_INS[name]}."
     return faults
 
 
 def load_results(*paths: str | os.PathLike[str]) -> "pd.DataFrame":
-    """Read ``results.json`` into a table. Several are merged, as shards of one run."""
+    """Read stored results into a table.
+
+    Parameters
+    ----------
+    *paths : path-like
+        One ``results.json`` of any release, or several, which are merged as shards of one run.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell, as from ``evaluate``.
+
+    Examples
+    --------
+    >>> table = load_results("glide-report/results.json")  # doctest: +SKIP
+    """
     from .tables import as_frame
 
     if not paths:
@@ -127,7 +170,19 @@ def load_results(*paths: str | os.PathLike[str]) -> "pd.DataFrame":
 
 
 def write_reports(results: "pd.DataFrame", folder: str | os.PathLike[str]) -> None:
-    """Write every report from a table of ``evaluate`` or ``load_results``, or from its rows."""
+    """Write every report from a table of results.
+
+    Parameters
+    ----------
+    results : pandas.DataFrame
+        A table from ``evaluate`` or ``load_results``, or some of its rows.
+    folder : path-like
+        Where to write. Only files that pytest-glide wrote are replaced.
+
+    Examples
+    --------
+    >>> write_reports(table[table.level == 0.9], "picked")  # doctest: +SKIP
+    """
     from .tables import as_run
 
     require_usable(Path(folder))

@@ -1,7 +1,6 @@
 """Bringing what an earlier release stored up to the present format."""
 
-import re
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from typing import Any
 
 from ..cells import Cell
@@ -12,40 +11,36 @@ def upgraded(document: dict[str, Any]) -> dict[str, Any]:
     if document["format"] == 1:
         cells = [_cell_of_format_1(cell) for cell in document["cells"]]
         document = document | {"format": 2, "failed_tests": [], "stopped": "", "cells": cells}
+    if document["format"] == 2:
+        cells = [_defaults() | _cell_of_format_2(cell) for cell in document["cells"]]
+        document = document | {"format": 3, "other_datasets": [], "cells": cells}
     return document
 
 
-def in_format_1(scenario: str) -> str:
-    """How format 1 described a scenario: without its truth, or what its functions were made of."""
-    untrue = re.sub(r"(, |(?<=\())truth=.*", ")", scenario)
-    # The arguments that a partial has bound follow the name of its function.
-    return re.sub(r"#[0-9a-f]{8}|(?<=\w)\([^()]*\)(?=[,)\]])", "", untrue)
+def _defaults() -> dict[str, Any]:
+    """What a cell holds in the fields that its release did not have."""
+    values = {f.name: f.default for f in fields(Cell) if f.default is not MISSING}
+    made = {f.name: f.default_factory() for f in fields(Cell) if f.default_factory is not MISSING}
+    return values | made
 
 
 def _cell_of_format_1(cell: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 knew only intervals for one number, and sequences of them."""
-    unmeasured = (
-        "width_reach",
-        "ess_reach",
-        "unbroken_rate",
-        "delay_",
-        "never_alarms",
-        "early_alarms",
-        "cost",
-        "width_gap",
-        "rank",
-    )
-    return {
-        **{f.name: None for f in fields(Cell) if f.name.startswith(unmeasured)},
+    """Format 1 knew only intervals for one number, and sequences of them, a label at a time."""
+    is_stream = cell["family"].startswith("Stream of ")
+    return cell | {
         **{f"rate{part}": cell[f"coverage{part}"] for part in ("", "_se", "_low", "_high")},
-        "extras": {},
-        "curve": [],
         "sweep": cell["test"].partition("[")[0],
-        "claim": "sequence" if cell["family"].startswith("Stream of ") else "interval",
-        "measure": "coverage",
-        "width_name": "width",
-        "coordinate": "",
+        "claim": "sequence" if is_stream else "interval",
+        "parameters": cell["parameters"] | ({"batch": 1} if is_stream else {}),
         "alpha": round(1 - cell["level"], 12),
         "nominal": cell["level"],
-        "basis": "sampled",
-    } | cell
+    }
+
+
+def _cell_of_format_2(cell: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 judged every replication, and wrote the box of a search after its scenario."""
+    scenario, joint, box = cell["scenario"].rpartition("), searching ")
+    search = {"scenario": f"{scenario})", "searched": box} if joint else {}
+    # Read here, so that a cell without its counts is damaged and does not take their defaults.
+    counts = {name: cell[name] for name in ("replications", "errors", "misses")}
+    return cell | search | {"judged": counts["replications"]}

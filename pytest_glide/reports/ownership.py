@@ -18,6 +18,8 @@ HELD_BACK = "results.new.json"
 """Where a run is stored while it may not replace the results that it is compared with."""
 SET_ASIDE = ".results.previous.json"
 """Where results go when the run that replaces them stopped before its first test."""
+STAND_INS = {"results.csv": "results.new.csv", "steps.csv": "steps.new.csv"}
+"""Where a table goes while a spreadsheet holds the old one open, which Windows will not replace."""
 PAGES = ("report.md", "report.html")
 
 _RUN = rb'\{"format": \d+, "seed": \d+, "settings": \{"profile": '
@@ -31,6 +33,7 @@ BEGINNINGS = {
     HELD_BACK: _RUN,
     SET_ASIDE: _RUN,
 }
+BEGINNINGS |= {stand_in: BEGINNINGS[name] for name, stand_in in STAND_INS.items()}
 
 
 def beginning(path: Path) -> bytes:

@@ -3,19 +3,20 @@
 import platform
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from importlib.metadata import version
 from itertools import groupby
+from operator import and_
 from pathlib import Path
 from typing import Any
 
 from ..cells import Cell
 from ..checks.settings import Settings
 from ..errors import InputError
-from .migrations import in_format_1
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Run:
     """Tests that failed although their checks passed."""
     stopped: str = ""
     """Why the run did not reach its end, if it was killed or never began."""
+    other_datasets: list[str] = field(default_factory=list)
+    """Tests whose datasets differ from those of the stored run, under the same seed."""
 
     @property
     def complete(self) -> bool:
@@ -96,12 +99,6 @@ def cell_name(cell: Cell) -> str:
     return f"{cell.test}: {cell}"
 
 
-def lacking(names: Iterable[str], cells: Sequence[Cell]) -> list[str]:
-    """Those of a stored run's cells, by name, that are not among these."""
-    former = [replace(cell, scenario=in_format_1(cell.scenario)) for cell in cells]
-    return sorted(set(names) - set(map(cell_name, [*cells, *former])))
-
-
 def merged(runs: Sequence[Run]) -> Run:
     """Join the shards of one run. A test that is in several must agree with itself."""
     # A shard that never began may not have got as far as reading its settings.
@@ -134,10 +131,19 @@ def merged(runs: Sequence[Run]) -> Run:
         cells=cells,
         missing_tests=sorted({test for run in runs for test in run.missing_tests} - finished),
         compared_with=next((run.compared_with for run in runs if run.compared_with), ""),
-        missing_cells=lacking((name for run in runs for name in run.missing_cells), cells),
+        missing_cells=_missing_from_all(runs),
+        other_datasets=sorted({test for run in runs for test in run.other_datasets}),
         failed_tests=sorted({test for run in runs for test in run.failed_tests}),
         stopped=next((run.stopped for run in unmended if run.stopped), ""),
     )
+
+
+def _missing_from_all(runs: Sequence[Run]) -> list[str]:
+    """A shard that was killed, or that compared nothing, has no list. Its cells go by name."""
+    lists = [Counter(run.missing_cells) for run in runs if run.compared_with and not run.stopped]
+    unlisted = (run for run in runs if run.stopped or not run.compared_with)
+    present = Counter(cell_name(cell) for run in unlisted for cell in run.tested)
+    return sorted((reduce(and_, lists) - present).elements()) if lists else []
 
 
 def _outcome(cells: list[Cell]) -> list[object]:

@@ -14,7 +14,8 @@ from ..errors import InputError
 from .migrations import upgraded
 from .run import Provenance, Run
 
-FORMAT = 2
+FORMAT = 3
+HAVE_LEVELS = ("coverage", "ess", "size", "power")
 END = "]}"
 """What follows the last cell."""
 
@@ -66,6 +67,8 @@ def from_document(document: dict[str, Any]) -> Run:
     for cell in cells:
         if not 0 <= cell.errors <= cell.misses <= cell.replications:
             raise ValueError(f"the counts of {cell} are impossible")
+        if cell.check in HAVE_LEVELS and not 0 < cell.level < 1:
+            raise ValueError(f"{cell.subject} has the level {cell.level}")
     origin = [_reader(kind)(document[name]) for name, kind in get_type_hints(Provenance).items()]
     rest = {name: read(document[name]) for name, read in _run_readers().items()}
     return Run(cells, Provenance(*origin), **rest)
@@ -73,7 +76,7 @@ def from_document(document: dict[str, Any]) -> Run:
 
 def _parsed(text: bytes) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_constant=_refuse_constant)
     except ValueError:
         # A full disk, or a kill in the midst of a write, cuts an unfinished run's last line short.
         with suppress(ValueError, KeyError):
@@ -81,6 +84,10 @@ def _parsed(text: bytes) -> Any:
             if document["stopped"]:
                 return document
         raise
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}, which is not JSON")
 
 
 def _encoded(value: Any) -> Any:

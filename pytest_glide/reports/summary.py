@@ -6,7 +6,6 @@ from statistics import median
 from typing import NamedTuple
 
 from ..cells import Cell
-from ..search import SEARCHING
 from .run import Run, cell_name
 
 
@@ -27,7 +26,7 @@ def headline(run: Run) -> str:
     tested = run.tested
     bad = sum(not cell.ok for cell in tested)
     cells = f"{len(tested):,} cell{'' if len(tested) == 1 else 's'}"
-    text = f"{bad:,} of {cells} failed" if bad else f"{cells}, all as expected"
+    text = _troubles(tested, cells) if bad else f"{cells}, all as expected"
     if count := len(run.failed_tests):
         tests = "1 test" if count == 1 else f"{count:,} tests"
         text = f"{text}, and {tests}" if bad else f"{cells} passed, but {tests}"
@@ -40,6 +39,17 @@ def headline(run: Run) -> str:
     if count := len(run.missing_tests):
         done += f", and {'1 test has' if count == 1 else f'{count:,} tests have'} no full result"
     return f"INCOMPLETE: {done}. {run.stopped}".strip()
+
+
+def _troubles(tested: list[Cell], total: str) -> str:
+    """A cell that a limit ended has not failed, although its test has."""
+    bad = [cell for cell in tested if not cell.ok]
+    unsettled = sum(outcome(cell) == "inconclusive" for cell in bad)
+    failed, verb = len(bad) - unsettled, "is" if unsettled == 1 else "are"
+    if not failed:
+        return f"{unsettled:,} of {total} {verb} inconclusive"
+    also = f", and {unsettled:,} {verb} inconclusive" if unsettled else ""
+    return f"{failed:,} of {total} failed{also}"
 
 
 def settings_line(run: Run) -> str:
@@ -73,7 +83,7 @@ def comparison_lines(run: Run) -> list[str]:
 def listed(run: Run) -> dict[str, list[str]]:
     """The lists that a reader should not miss, by heading."""
     tested = run.tested
-    found = (c for c in tested if c.ok and SEARCHING in c.scenario)
+    found = (c for c in tested if c.ok and c.searched)
     searches = {(c.test, c.study, c.estimator): c.finding.partition("\n")[0] for c in found}
     lists = {
         "Tests that failed for another reason": run.failed_tests,
@@ -89,6 +99,7 @@ def listed(run: Run) -> dict[str, list[str]]:
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],
         "Missing cells": run.missing_cells,
+        "Tests whose datasets differ from the stored ones, under the same seed": run.other_datasets,
         "Output from estimators": list(
             {c.estimator: f"{c.estimator}: {c.notes}" for c in tested if c.notes}.values()
         ),

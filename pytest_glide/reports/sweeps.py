@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -83,7 +84,7 @@ class Sweep:
 
     @cached_property
     def valid_from(self) -> str:
-        """From which size on every level is valid, if a smaller one is not."""
+        """The sizes that were run at which every level is valid, if a smaller one is not."""
         values = list(dict.fromkeys(entry.x for entry in self.entries))
         if self.first.check == "power" or not (
             SIZES.fullmatch(self.field) and all(map(is_number, values))
@@ -93,7 +94,11 @@ class Sweep:
         doubtful = max((x for x, cell in cells if not cell.is_valid), default=-inf)
         valid = [x for x in values if x > doubtful]
         rejected = any(cell.verdict == "fail" and not cell.is_valid for _, cell in cells)
-        return f"Valid from {self.field} = {valid[0]:g} on." if valid and rejected else ""
+        if not (valid and rejected):
+            return ""
+        if len(valid) == 1:
+            return f"Valid at {self.field} = {valid[0]:g}, the largest that was run."
+        return f"Valid at each {self.field} that was run from {valid[0]:g} to {valid[-1]:g}."
 
 
 def is_number(value: Any) -> bool:
@@ -202,10 +207,21 @@ def _labelled(found: list[Sweep]) -> list[Sweep]:
         return ", ".join([sweep.family + along, *joint, *differing])
 
     named = [replace(sweep, label=label(sweep)) for sweep in found]
-    counts = Counter((s.estimator, s.label, s.first.measure, s.is_control) for s in named)
+    named = _told_apart(named, lambda cell: cell.test and f"in {cell.test.rpartition('::')[2]}")
+    # Two lambdas, or two closures, are described alike.
+    return _told_apart(named, lambda cell: f"study {cell.study}")
+
+
+def _told_apart(found: list[Sweep], detail: Callable[[Cell], str]) -> list[Sweep]:
+    """Add a detail to the labels that would otherwise stand twice in one table."""
+
+    def row(sweep: Sweep) -> object:
+        return sweep.estimator, sweep.label, sweep.first.measure, sweep.is_control
+
+    counts = Counter(map(row, found))
     return [
-        replace(s, label=f"{s.label}, in {s.first.test.rpartition('::')[2]}")
-        if counts[s.estimator, s.label, s.first.measure, s.is_control] > 1 and s.first.test
-        else s
-        for s in named
+        replace(sweep, label=f"{sweep.label}, {detail(sweep.first)}")
+        if counts[row(sweep)] > 1 and detail(sweep.first)
+        else sweep
+        for sweep in found
     ]

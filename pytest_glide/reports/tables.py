@@ -1,7 +1,7 @@
 """Results as DataFrames and CSV."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import fields, replace
 from math import nan
 from typing import Any
@@ -15,6 +15,7 @@ from ..errors import InputError
 from .run import Run, encodable, in_order, provenance
 from .steps import step_records
 from .stored import from_document, header
+from .sweeps import is_number
 
 LEADING = [
     *("test", "estimator", "scenario", "correlation", "level", "replications"),
@@ -31,7 +32,8 @@ ONLY_IN_JSON = [
 
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
-    rows = [_parameter_columns(cell) | vars(encodable(cell)) for cell in run.cells]
+    cells = _with_parameters_of_one_type(run.cells)
+    rows = [_parameter_columns(cell) | vars(encodable(cell)) for cell in cells]
     names = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
     frame = pd.DataFrame({name: _column([row.get(name, nan) for row in rows]) for name in names})
     # As text, it can be stored in any format, and is compared and copied at no cost.
@@ -83,6 +85,20 @@ def steps_csv(run: Run) -> dict[str, str]:
     return {"steps.csv": _csv(pd.DataFrame(rows))} if rows else {}
 
 
+def _with_parameters_of_one_type(cells: list[Cell]) -> list[Cell]:
+    """Parquet has no type for a parameter that is now 1 and now "auto", so that one is text."""
+    types: dict[str, set[type]] = defaultdict(set)
+    for cell in cells:
+        for name, value in cell.parameters.items():
+            types[name].add(float if is_number(value) else type(value))
+    mixed = {name for name in types if len(types[name]) > 1}
+
+    def as_text(parameters: dict[str, Any]) -> dict[str, Any]:
+        return {name: str(value) if name in mixed else value for name, value in parameters.items()}
+
+    return [replace(c, parameters=as_text(c.parameters)) for c in cells] if mixed else cells
+
+
 def _column(values: list[Any]) -> Any:
     """pandas takes far longer to find the type of a list than NumPy does."""
     if set(map(type, values)) in ({float}, {bool}):
@@ -106,7 +122,7 @@ def _renumbered(cells: list[Cell]) -> list[Cell]:
     for cell in cells:
         if not cell.test:
             alone = cell.role == "tested" and cell.sweep != SIDE_BY_SIDE
-            place = *cell.key[3:], cell.study, alone or cell.estimator
+            place = cell.scenario, cell.coordinate, cell.level, cell.study, alone or cell.estimator
             seen[place] += 1
             study = numbers.setdefault((cell.study, cell.scenario, seen[place]), len(numbers))
             cell = replace(cell, study=study)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from textwrap import fill, wrap
 
 from tabulate import tabulate
@@ -18,14 +18,18 @@ MOST_DETAILED = 40
 """A run is shown cell by cell if that takes no more lines than this."""
 
 
-def terminal_lines(run: Run, verbose: bool) -> list[str]:
-    return [_cut(line, WIDTH) for text in _blocks(run, verbose) for line in text.split("\n")]
+def terminal_lines(run: Run, verbose: bool, explained: Container[str] = ()) -> list[str]:
+    """``explained`` are the tests whose failures pytest has printed already."""
+    blocks = _blocks(run, verbose, explained)
+    return [_cut(line, WIDTH) for text in blocks for line in text.split("\n")]
 
 
-def _blocks(run: Run, verbose: bool) -> Iterator[str]:
+def _blocks(run: Run, verbose: bool, explained: Container[str]) -> Iterator[str]:
     failures = summary.failures(run)
     for test, (cell, *_) in failures[:MOST_LISTED]:
         yield f"{summary.outcome(cell).upper()} {test.rpartition('/')[2]}"
+        if test in explained:
+            continue
         said = cell.change_note if cell.change == "worse" else f"{cell.finding} {cell.cause}"
         yield from wrap(said, WIDTH, initial_indent="  ", subsequent_indent="  ", max_lines=4)
     if failures:

@@ -50,7 +50,7 @@ class Journal:
             f"folder: python -m pytest_glide {name} --report=."
         )
         pages = plain_pages(Run([], run.provenance, stopped=advice))
-        foreign = folder.publish({name: text + END} | pages)
+        foreign = folder.publish({name: text + END} | pages).foreign
         self._stamp = None if name in foreign else _stamp(folder.results.stat())
 
     def add(self, test: str, records: list[Any], *, missing: bool, failed: bool) -> bool:

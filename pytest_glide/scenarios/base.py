@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from math import inf
+from numbers import Real
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, number, whole
 from .copying import drawn_apart
-from .describing import describe, tidy
+from .describing import describe, describe_by_value, same_value, tidy
 
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Array | list[Any]]
@@ -22,6 +23,7 @@ Draw: TypeAlias = Callable[[np.random.Generator, int], Columns]
 Derived: TypeAlias = Mapping[str, Callable[[Mapping[str, Any]], Array | list[Any]]]
 
 ALWAYS_SHOWN = ("correlation", "n_labeled", "n_unlabeled")
+FLOAT = (float, "float")
 
 
 class Baselines(NamedTuple):
@@ -155,6 +157,27 @@ class Scenario(ABC):
         return self._origin.written
 
     def vary(self, **changes: Any) -> Self:
+        """Make a copy with other values for some parameters.
+
+        Parameters
+        ----------
+        **changes
+            One new value for each parameter that is named.
+
+        Returns
+        -------
+        Scenario
+            A scenario of the same kind.
+
+        Examples
+        --------
+        >>> from pytest_glide import Binary
+        >>> print(Binary().vary(n_labeled=50))
+        Binary(correlation=0.5, n_labeled=50, n_unlabeled=1000)
+        """
+        current = self.parameters
+        for name, value in changes.items():
+            _refuse_sweep(name, current.get(name), value)
         varied, (written, lineage) = self._with(changes), self._origin
         vars(varied)["_origin"] = Origin(written.union(changes), (*lineage, object()))
         return varied
@@ -165,6 +188,14 @@ class Scenario(ABC):
         return other._origin.lineage[-1] in self._origin.lineage or any(
             isinstance(value, Scenario) and value.comes_from(other) for value in fields
         )
+
+    def same_as(self, other: "Scenario") -> bool:
+        """Whether it has the other's values, and the very functions that they both name."""
+        return type(self) is type(other) and same_value(self._contents(), other._contents())
+
+    def _contents(self) -> list[Any]:
+        values = (getattr(self, field.name) for field in dataclasses.fields(self))
+        return [value._contents() if isinstance(value, Scenario) else value for value in values]
 
     def _with(self, changes: Mapping[str, Any]) -> Self:
         return dataclasses.replace(self, **changes)
@@ -186,8 +217,24 @@ class Scenario(ABC):
 
     @property
     def shown_last(self) -> dict[str, Any]:
-        """What else identifies it, though it cannot be swept."""
+        """What else its description gives. It has no bearing on the datasets."""
         return {}
+
+    @property
+    def identity(self) -> str:
+        """With the seed, this decides the datasets: the name, and the parameters by value."""
+        texts = (f"{name}={self._identifying(name, value)}" for name, value in self.shown.items())
+        return f"{self._name_by_value}({', '.join(texts)})"
+
+    @property
+    def _name_by_value(self) -> str:
+        return self.family
+
+    def _identifying(self, name: str, value: Any) -> str:
+        """Stored seeds rest on how the built-in scenarios, and fields of floats, are written."""
+        is_built_in = type(self).__module__.startswith(f"{__package__}.")
+        is_float = any(f.name == name and f.type in FLOAT for f in dataclasses.fields(self))
+        return describe(value) if is_built_in or is_float else describe_by_value(value)
 
     def __str__(self) -> str:
         return self._description
@@ -197,6 +244,16 @@ class Scenario(ABC):
         shown = self.shown | self.shown_last
         arguments = ", ".join(f"{name}={describe(value)}" for name, value in shown.items())
         return f"{self.family}({arguments})"
+
+
+def _refuse_sweep(name: str, current: Any, value: Any) -> None:
+    if isinstance(current, Real) and np.iterable(value) and not isinstance(value, str | Mapping):
+        raise InputError(
+            f"vary gives {name} one value, and it is a number now, unlike {describe(value)}. To "
+            f"sweep it, write [scenario.vary({name}=value) for value in ...], or give the values "
+            f"to the marker: @pytest.mark.coverage({name}=[...]). If {name} is meant to hold "
+            "several numbers, make the scenario with several."
+        )
 
 
 def _refuse_ignored_default(kind: type, field: dataclasses.Field[Any]) -> None:
@@ -211,7 +268,7 @@ def _refuse_ignored_default(kind: type, field: dataclasses.Field[Any]) -> None:
 def _like(field: dataclasses.Field[Any], value: Any) -> Any:
     """Give a value the type of its field, so that 0, 0.0 and np.float64(0) are one scenario."""
     value = tidy(value)
-    if field.type in (float, "float"):
+    if field.type in FLOAT:
         real = number(field.name, value, -inf, inf, closed=True)
         return round(real, 12) + 0.0 if field.name == "correlation" else real
     if field.type in (int, "int"):

@@ -1,5 +1,6 @@
 """Keeps datasets apart when the code that draws them reuses its memory."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import is_dataclass
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 SCALARS = (float, int, str, np.generic, type(None))
+CONTAINERS = (dict, list, tuple, set, deque)
 
 
 def snapshot(value: Any) -> Any:
@@ -21,15 +23,28 @@ def snapshot(value: Any) -> Any:
         return value.copy(order="K")
     if type(value) in (list, tuple, set):
         return type(value)(map(snapshot, value))
+    if type(value) is deque:
+        return deque(map(snapshot, value), value.maxlen)
     if isinstance(value, tuple) and hasattr(value, "_make"):
         return value._make(map(snapshot, value))
     if isinstance(value, dict) or _is_record(value):
         copied = copy(value)
-        parts = copied if isinstance(copied, dict) else vars(copied)
-        for name in list(parts):
-            parts[name] = snapshot(parts[name])
+        held = copied if isinstance(copied, dict) else vars(copied)
+        for name in list(held):
+            held[name] = snapshot(held[name])
         return copied
     return deepcopy(value) if _is_table(value) else value
+
+
+def is_plain_data(value: Any) -> bool:
+    """Whether it holds only numbers, text, arrays and tables, and so no generator."""
+    if isinstance(value, SCALARS):
+        return True
+    if isinstance(value, np.ndarray):
+        return not value.dtype.hasobject or all(map(is_plain_data, value.flat))
+    if isinstance(value, CONTAINERS) or _is_record(value):
+        return all(map(is_plain_data, parts(value)))
+    return _is_table(value)
 
 
 def unchanged(copied: Any, original: Any) -> bool:
@@ -44,7 +59,7 @@ def unchanged(copied: Any, original: Any) -> bool:
         return np.asarray(copied).tobytes() == np.asarray(original).tobytes()
     if hasattr(original, "nnz"):
         return not (copied != original).nnz
-    now, before = _parts(copied), _parts(original)
+    now, before = parts(copied), parts(original)
     return len(now) == len(before) and all(map(unchanged, now, before))
 
 
@@ -53,18 +68,19 @@ def drawn_apart(
     rng: np.random.Generator,
     size: int,
 ) -> Mapping[str, Any]:
-    """Draw a block and copy it. Datasets that overlap in memory are drawn again one by one."""
+    """Draw a block and copy it. Datasets that overlap in memory are drawn again one by one.
+
+    Each then has a generator of its own, since what they share may be the generator.
+    """
     if getattr(draw, "__module__", "").startswith(f"{__package__}."):
         # Ours reuse nothing.
         return draw(rng, size)
-    state = rng.bit_generator.state
     columns = dict(draw(rng, size))
     if not any(
         isinstance(column, list | tuple) and _overlap(column) for column in columns.values()
     ):
         return {name: snapshot(column) for name, column in columns.items()}
-    rng.bit_generator.state = state
-    singles = [snapshot(dict(draw(rng, 1))) for _ in range(size)]
+    singles = [snapshot(dict(draw(own, 1))) for own in rng.spawn(size)]
     return {
         name: np.concatenate([single[name] for single in singles])
         if isinstance(column, np.ndarray)
@@ -84,16 +100,18 @@ def _places(value: Any) -> Iterator[tuple[int, int]]:
         return
     if hasattr(value, "__array__"):
         yield byte_bounds(np.asarray(value))
-    if isinstance(value, list | dict | set) or _is_table(value) or _is_record(value):
+    is_mutable = isinstance(value, list | dict | set | deque | np.random.Generator)
+    if is_mutable or _is_table(value) or _is_record(value):
         yield id(value), id(value) + 1
-    for part in _parts(value):
+    for part in parts(value):
         yield from _places(part)
 
 
-def _parts(value: Any) -> list[Any]:
+def parts(value: Any) -> list[Any]:
+    """What a container or a record holds."""
     if isinstance(value, dict):
         return list(value.values())
-    if isinstance(value, list | tuple | set):
+    if isinstance(value, CONTAINERS):
         return list(value)
     return list(vars(value).values()) if _is_record(value) else []
 

@@ -12,18 +12,32 @@ import numpy as np
 
 from ..errors import InputError, number
 from .base import Columns, Scenario
-from .copying import snapshot, unchanged
-from .describing import describe, tidy
+from .copying import is_plain_data, snapshot, unchanged
+from .describing import describe, describe_by_value, tidy
 from .names import default_name
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Custom(Scenario):
-    """``draw(rng, **parameters)`` returns a dict whose values become the estimator's arguments.
+    """A scenario made from any function that draws one dataset.
 
-    ``truth`` is a number; a list, array, Series or dict of numbers; a label; or a function of any
-    of the parameters that gives one of these. Leave it out if there is none, or if it differs
-    between datasets and ``draw`` returns it under ``"truth"``.
+    Parameters
+    ----------
+    draw : callable
+        ``draw(rng, **parameters)`` returns a dict, whose values become the method's arguments.
+    truth : optional
+        A number; a list, array, Series or dict of numbers; a label; or a function of any of the
+        parameters that gives one of these. Leave it out if there is none, or if it differs
+        between datasets and ``draw`` returns it under ``"truth"``.
+    **parameters
+        Passed to ``draw``. They can be swept, and with the name of ``draw`` they seed the datasets.
+
+    Examples
+    --------
+    >>> def flips(rng, n, p):
+    ...     return {"heads": rng.binomial(n, p)}
+    >>> Custom(flips, truth=lambda p: p, n=40, p=0.1)
+    Custom[flips](n=40, p=0.1, truth=0.1)
     """
 
     function: Callable[..., Any]
@@ -51,8 +65,6 @@ class Custom(Scenario):
         object.__setattr__(self, "values", {key: tidy(value) for key, value in parameters.items()})
         if isinstance(self.truth, Real):
             number("truth", self.truth, -inf, inf)
-        # Described now, before drawing can change what a closure or an object holds.
-        _ = self._description
 
     @cached_property
     def truth(self) -> Any:
@@ -110,6 +122,16 @@ class Custom(Scenario):
     def family(self) -> str:
         return f"{self._kind}[{describe(self.function)}]"
 
+    @property
+    def _name_by_value(self) -> str:
+        return f"{self._kind}[{describe_by_value(self.function)}]"
+
+    def _identifying(self, name: str, value: Any) -> str:
+        return describe_by_value(value)
+
+    def _contents(self) -> list[Any]:
+        return [self.function, self.values, self.shown_last]
+
     def __repr__(self) -> str:
         return str(self)
 
@@ -117,14 +139,18 @@ class Custom(Scenario):
         return type(self)(self.function, self.given_truth, **{**self.values, **changes})
 
     def _datasets(self, rng: np.random.Generator, size: int) -> list[dict[str, Any]]:
-        """One copy of the parameters serves them all, unless the draw turns out to change it."""
+        """They share the generator and one copy of the parameters, unless that would link them.
+
+        It would if the draw changes its parameters, or returns an object that may hold ``rng``.
+        """
         state, shared = rng.bit_generator.state, snapshot(self.values)
         datasets: list[dict[str, Any]] = []
-        for count in (1, size - 1):
-            datasets += [self._dataset(rng, shared) for _ in range(count)]
-            if count and not unchanged(shared, self.values):
+        for count in filter(None, (1, size - 1)):
+            drawn = [self._dataset(rng, shared) for _ in range(count)]
+            if not (is_plain_data(drawn) and unchanged(shared, self.values)):
                 rng.bit_generator.state = state
-                return [self._dataset(rng, snapshot(self.values)) for _ in range(size)]
+                return [self._dataset(own, snapshot(self.values)) for own in rng.spawn(size)]
+            datasets += drawn
         return datasets
 
     def _dataset(self, rng: np.random.Generator, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The numbered datasets of a scenario. Each depends only on the seed, the scenario and its index.
+"""The numbered datasets of a scenario. Each follows from the seed, its identity and an index.
 
 They are drawn in blocks of a size that the scenario fixes, each from its own generator. Where a
 scenario is tabulated, counts come first and rows are those counts shuffled, so every calling form
@@ -6,6 +6,7 @@ sees the same datasets.
 """
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property
@@ -21,6 +22,7 @@ from numpy.random import Generator
 from ..errors import MAX_ROWS, InputError, whole
 from .base import Array, Baselines, Listing, Scenario
 from .batch import SPLITS, Batch
+from .digests import dataset_digest
 from .inferred import LOOKED_AT, inferred_baselines, label_count
 from .seeding import global_generators_restored, seed_global_generators
 from .tables import rows_from_counts
@@ -33,6 +35,7 @@ BLOCK_VALUES = 2**17
 ROWS_BLOCKS_AT_ONCE = 4
 COUNTS_BLOCK = 1000
 COUNTS_BLOCKS_AT_ONCE = 10
+DIGESTED = 4
 
 
 class Purpose(IntEnum):
@@ -53,7 +56,7 @@ class Datasets:
         self.scenario, self._seed, self._offered = scenario, seed, offered
         self.tabulation = scenario.tabulation
         self._entropy = int.from_bytes(
-            hashlib.sha256(f"{series}{seed} {scenario}".encode()).digest()
+            hashlib.sha256(f"{series}{seed} {scenario.identity}".encode()).digest()
         )
         self._first_seed = int(self._generator(Purpose.ESTIMATOR, 0).integers(2**31))
         self._latest: dict[Purpose, tuple[int, Any]] = {}
@@ -121,6 +124,22 @@ class Datasets:
 
         few = counts(4)
         return few[0] if len(set(few)) == 1 else round(fmean(counts(LOOKED_AT)), 1)
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of a few datasets, drawn as the first ones are. It shows if the data changed."""
+        count = min(DIGESTED, self._rows_block)
+        data: object
+        if self.listing is not None:
+            first = {name: column[:count] for name, column in self.listing.columns.items()}
+            data = first, self.listing.chances
+        elif self.tabulation is not None:
+            counts = self.tabulation.draw_counts(self._generator(Purpose.COUNTS, 0), DIGESTED)
+            data = self.tabulation.distinct, counts
+        else:
+            with global_generators_restored():
+                data = self.drawn(self._generator(Purpose.ROWS, 0), count)
+        return dataset_digest([data, self.scenario.constants])
 
     @property
     def has_cost(self) -> bool:
@@ -222,7 +241,7 @@ def _shapes(value: Any) -> Iterator[tuple[int, ...]]:
     """The shapes of the arrays in a value, however they are nested."""
     if getattr(value, "shape", ()):
         yield value.shape
-    elif isinstance(value, list | tuple | dict):
+    elif isinstance(value, list | tuple | deque | dict):
         yield (len(value),)
         for item in value.values() if isinstance(value, dict) else value:
             yield from _shapes(item)

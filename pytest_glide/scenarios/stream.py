@@ -132,6 +132,13 @@ class Stream(Scenario):
         return f"Stream of {self.scenario.family}"
 
     @property
+    def _name_by_value(self) -> str:
+        return f"Stream of {self.scenario._name_by_value}"
+
+    def _identifying(self, name: str, value: Any) -> str:
+        return self.scenario._identifying(name, value)
+
+    @property
     def written(self) -> frozenset[str]:
         return self.scenario.written | super().written.intersection(OWN_FIELDS)
 

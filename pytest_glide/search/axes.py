@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import expit, logit
 
-from ..errors import MAX_GRID, InputError, number, whole
+from ..errors import MAX_GRID, InputError, NotWholeError, number, whole
 from ..scenarios.base import Scenario
 from ..scenarios.describing import describe, tidy
 
@@ -146,7 +146,7 @@ def _read_range(scenario: Scenario, name: str, ends: list[Any]) -> Range:
         try:
             scenario.vary(**{name: own + 0.5})
         except InputError as error:
-            is_whole = "whole number" in str(error)
+            is_whole = isinstance(error, NotWholeError)
     if is_whole:
         low, high = ceil(low), floor(high)
     if low >= high:

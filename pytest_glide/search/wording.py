@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..cells import Cell
-from . import SEARCHING
 from .box import Box, Setting
 from .trials import Trial
 
@@ -28,28 +27,28 @@ class Record:
         )
         if cell.expect == "invalid":
             said += " As a control it must be rejected somewhere, and it was not."
-        return self._cells(start, self._label, finding=said)
+        return self._cells(start, str(self.box), finding=said)
 
     def failed(self, found: Trial, simplest: Trial, seed: int) -> list[Cell]:
         first = next(c for c in simplest.tested if c.verdict == simplest.verdict)
         code = self.box.code(simplest.setting)
         if all(cell.ok for cell in simplest.cells):
             said = f"{first.estimator}: rejected in {code}, after {self._counts}.\n{first.finding}"
-            return self._cells(simplest, self._label, finding=said)
+            return self._cells(simplest, str(self.box), finding=said)
         lines = [f"Simplest failing scenario: {code}"]
         if first.seed != seed:
             lines.append(f"- it seldom breaks there, so check it with seed={first.seed}.")
         if len(self.tried) > 1:
             where = "" if found is simplest else f", first in {self.box.code(found.setting)}"
             lines.append(f"- found after {self._counts}{where}.")
-        cells = self._cells(simplest, None)
+        cells = self._cells(simplest, "")
         lead = next(cell.finding for cell in cells if not cell.ok)
         said = "\n".join([*lines, lead])
         return [replace(cell, finding=said) if cell.finding == lead else cell for cell in cells]
 
     def unsettled(self, trial: Trial, reason: str) -> list[Cell]:
         said = f"Inconclusive: {reason}, after {self._counts}. Raise it, or leave it out."
-        return self._cells(trial, None, verdict="inconclusive", ok=False, finding=said)
+        return self._cells(trial, "", verdict="inconclusive", ok=False, finding=said)
 
     @property
     def _counts(self) -> str:
@@ -58,12 +57,8 @@ class Record:
             f"{count:,} setting{'s' * (count != 1)} tried ({self.skipped:,} skipped as impossible)"
         )
 
-    @property
-    def _label(self) -> str:
-        return f"{self.box.scenario}{SEARCHING}{self.box}"
-
-    def _cells(self, trial: Trial, label: str | None, **changes: Any) -> list[Cell]:
-        cells = [replace(cell, scenario=label or cell.scenario) for cell in trial.cells]
+    def _cells(self, trial: Trial, searched: str, **changes: Any) -> list[Cell]:
+        cells = [replace(cell, searched=searched) for cell in trial.cells]
         return [
             replace(
                 cell,
