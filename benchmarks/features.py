@@ -100,8 +100,10 @@ CASES: dict[str, tuple[tuple[int, int], Callable[[int], Case]]] = {
     ),
 }
 MODULE = """
+import pytest
 from benchmarks.features import CASES
 
+@pytest.mark.coverage
 def test_it(request):
     fixture, method, scenario, options = CASES[{!r}][1]({})
     request.getfixturevalue(fixture)(method, scenario, **options)

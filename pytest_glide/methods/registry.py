@@ -111,7 +111,7 @@ def _from_function(function: Callable[..., Any]) -> Estimator:
         # Binding an argument may mend or break a method, but it is still meant for the same data.
         wrapped = resolve(function.func)
         return replace(bare, scenario=wrapped.scenario, ambiguous=wrapped.ambiguous)
-    agreed = len({str(entry.scenario) for entry in entries}) == 1
+    agreed = all(_same_scenario(entries[0].scenario, entry.scenario) for entry in entries)
     return replace(
         bare,
         scenario=entries[0].scenario if agreed else None,
@@ -120,6 +120,11 @@ def _from_function(function: Callable[..., Any]) -> Estimator:
         expect="invalid" if all(entry.expect == "invalid" for entry in entries) else "valid",
         allow_errors=min(entry.allow_errors for entry in entries),
     )
+
+
+def _same_scenario(first: Any, second: Any) -> bool:
+    """Two lambdas are described alike, so descriptions cannot settle it."""
+    return str(first) == str(second) and (not hasattr(first, "same_as") or first.same_as(second))
 
 
 def begin_session() -> Callable[[], None]:
