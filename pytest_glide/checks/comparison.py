@@ -1,8 +1,7 @@
 """Comparing a cell with the same cell of a stored run, whatever the two seeds."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from math import hypot, inf, isinf, log
 from typing import Literal, NamedTuple
@@ -12,7 +11,7 @@ from scipy.special import betaln, xlogy
 
 from ..cells import Cell
 from ..claims.sums import tail_factor, z_at_any_time
-from ..reports.migrations import in_format_1
+from ..reports.matching import OTHER_DATASETS, datasets_differ
 
 MISS_MARGIN = 0.1
 """The share of α by which coverage may fall."""
@@ -34,40 +33,28 @@ class Shift(NamedTuple):
     """The least worsening that would have counted."""
 
 
-class StoredRun:
-    def __init__(self, cells: Iterable[Cell]) -> None:
-        self._cells: dict[object, list[Cell]] = defaultdict(list)
-        for cell in cells:
-            if cell.role == "tested":
-                self._cells[cell.key].append(cell)
-
-    def compare(self, cell: Cell, earlier: Iterable[Cell], false_failure: float) -> Cell:
-        """``earlier`` are its test's cells so far, since a test may repeat a check."""
-        if cell.role != "tested":
-            return cell
-        former = replace(cell, scenario=in_format_1(cell.scenario))
-        repeat = sum(other.role == "tested" and other.key == cell.key for other in earlier)
-        stored = self._cells.get(cell.key) or self._cells.get(former.key, [])
-        if repeat >= len(stored) or stored[repeat].replications < 2:
-            return replace(cell, change="new")
-        if cell.replications < 2:
-            return replace(
-                cell, change="worse", change_note="It gave nothing to compare.", ok=False
-            )
-        shifts = list(_shifts(stored[repeat], cell, false_failure / MEASURES))
-        signs = {shift.sign for shift in shifts}
-        change: Literal["same", "better", "worse"]
-        change = "worse" if -1 in signs else "better" if 1 in signs else "same"
-        said = "; ".join(shift.sentence for shift in shifts if shift.sign)
-        lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
-        return replace(
-            cell,
-            ok=cell.ok and change != "worse",
-            false_failure=cell.false_failure + false_failure,
-            change=change,
-            change_note=said and f"{lead}: {said}.",
-            detectable={shift.measure: shift.detectable for shift in shifts},
-        )
+def compare(stored: Cell | None, cell: Cell, false_failure: float) -> Cell:
+    if cell.role != "tested":
+        return cell
+    if stored is None or stored.replications < 2:
+        return replace(cell, change="new")
+    if cell.replications < 2:
+        return replace(cell, change="worse", change_note="It gave nothing to compare.", ok=False)
+    shifts = list(_shifts(stored, cell, false_failure / MEASURES))
+    signs = {shift.sign for shift in shifts}
+    change: Literal["same", "better", "worse"]
+    change = "worse" if -1 in signs else "better" if 1 in signs else "same"
+    said = "; ".join(shift.sentence for shift in shifts if shift.sign)
+    lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
+    caveat = f" {OTHER_DATASETS}" if datasets_differ(stored, cell) else ""
+    return replace(
+        cell,
+        ok=cell.ok and change != "worse",
+        false_failure=cell.false_failure + false_failure,
+        change=change,
+        change_note=said and f"{lead}: {said}.{caveat}",
+        detectable={shift.measure: shift.detectable for shift in shifts},
+    )
 
 
 def _shifts(old: Cell, new: Cell, risk: float) -> Iterator[Shift]:

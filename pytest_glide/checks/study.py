@@ -115,6 +115,7 @@ class Study:
             alpha=nan,
             nominal=nan,
             seed=self.settings.seed,
+            datasets=self.datasets.digest,
             verdict="inconclusive",
             expect="valid" if check in ("ess", "power") else self.estimator.expect,
         )

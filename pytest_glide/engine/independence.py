@@ -4,6 +4,7 @@ Rare events make identical datasets and identical answers too, so sameness alone
 """
 
 import random
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -130,7 +131,7 @@ def _unround(values: Array) -> Array:
 
 
 def _arrays(value: Any) -> Iterator[Array]:
-    if isinstance(value, Mapping | list | tuple):
+    if isinstance(value, Mapping | list | tuple | deque):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _arrays(item)
     else:

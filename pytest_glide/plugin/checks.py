@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ..cells import Cell, explain
+from ..checks.comparison import compare
 from ..checks.progress import Progress
 from ..checks.settings import Levels, Options
 from ..checks.study import Study
@@ -123,7 +124,7 @@ class Check:
             cell = replace(cell, test=self._item.nodeid, sweep=self._function, study=position)
             if stored := config.stored_run:
                 risk = study.settings.rule.false_failure
-                cell = allowing_for_search(cell, stored.compare(cell, outbox.cells, risk))
+                cell = allowing_for_search(cell, compare(stored.match(cell), cell, risk))
             cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = ".".join(

@@ -11,7 +11,6 @@ from ..cells import Cell
 from ..errors import InputError
 from ..scenarios.base import Scenario
 from ..scenarios.describing import describe
-from ..search import SEARCHING
 from .marker import Marker
 from .resolution import FILLED
 
@@ -46,7 +45,7 @@ def starting_points(
 
 def allowing_for_search(cell: Cell, compared: Cell) -> Cell:
     """A searched control is rejected now here and now there, so its figures are not comparable."""
-    if compared.change == "new" or not (cell.expect == "invalid" and SEARCHING in cell.scenario):
+    if compared.change == "new" or not (cell.expect == "invalid" and cell.searched):
         return compared
     return replace(cell, change="same" if cell.ok else "")
 
