@@ -2,14 +2,19 @@
 PYTHON ?= python3
 # glide-py needs Python 3.12 or later.
 LIBRARIES_PYTHON ?= python3.12
+NEWEST_PYTHON ?= python3
 
-.PHONY: validate test lint libraries benchmark
+.PHONY: validate test newest lint libraries benchmark
 
 validate: .venv/.test
 	.venv/bin/pytest -m coverage -n auto tests/validation $(ARGS)
 
 test: .venv/.test
 	.venv/bin/pytest -n auto --glide-report= $(ARGS)
+
+# The plugin's own tests, where a new Python breaks it first. Every warning is an error.
+newest: .venv-newest/.installed
+	PYTHONWARNINGS=error .venv-newest/bin/pytest -W error -n auto --glide-report= tests/plugin $(ARGS)
 
 lint: .venv/.test .venv/.lint
 	.venv/bin/ruff check .
@@ -30,4 +35,9 @@ benchmark: .venv-libraries/.installed
 .venv-libraries/.installed: pyproject.toml
 	$(LIBRARIES_PYTHON) -m venv .venv-libraries
 	.venv-libraries/bin/python -m pip install --quiet --editable ".[libraries,test]"
+	touch $@
+
+.venv-newest/.installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python -m pip install --quiet --editable ".[test]"
 	touch $@

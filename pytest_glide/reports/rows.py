@@ -43,6 +43,14 @@ def overview(found: Sequence[Sweep]) -> Table:
     return table_of(map(_sweep_row, found))
 
 
+def by_estimator(found: Sequence[Sweep]) -> Table:
+    """A row for each estimator, with the range of its rate at one level. Failures come first."""
+    owned: dict[str, list[Cell]] = defaultdict(list)
+    for sweep in sorted(found, key=lambda sweep: (sweep.ok, sweep.estimator)):
+        owned[sweep.estimator] += [entry.cell for entry in sweep.entries]
+    return table_of(map(_estimator_row, owned.values()))
+
+
 def cells(sweep: Sweep) -> Table:
     both = len({entry.cell.check for entry in sweep.entries}) > 1
     return table_of(
@@ -110,6 +118,18 @@ def _sweep_row(sweep: Sweep) -> dict[str, str]:
         "rank": _span((cell.rank for cell in shown), ".0f"),
         "cause": (sweep.is_control and sweep.focus.cell.diagnosis) or NOTHING,
         "verdict": outcome(bad[0]).upper() if bad else verdict,
+    }
+
+
+def _estimator_row(owned: list[Cell]) -> dict[str, str]:
+    first = min(owned, key=lambda cell: (cell.ok, abs(cell.level - 0.9), cell.level))
+    rates = (cell.rate for cell in owned if cell.level == first.level)
+    return {
+        "method" if first.is_test else "estimator": first.estimator,
+        "cells": f"{len(owned):,}",
+        **_setting(first),
+        _folded(first.measure): _span(rates, ".3f"),
+        "verdict": "as expected" if first.ok else outcome(first).upper(),
     }
 
 

@@ -1,8 +1,8 @@
 """The view at the end of a pytest run: at most 100 columns, failures first."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Iterator
+from itertools import chain
 from textwrap import fill, wrap
 
 from tabulate import tabulate
@@ -13,7 +13,9 @@ from .sweeps import Sweep, sweeps
 
 WIDTH = 100
 MOST_LISTED = 8
-MOST_SWEEPS = 40
+MOST_ESTIMATORS = 45
+MOST_OVERVIEW = 60
+"""A run is shown sweep by sweep if that takes no more lines than this."""
 MOST_DETAILED = 40
 """A run is shown cell by cell if that takes no more lines than this."""
 
@@ -38,16 +40,11 @@ def _blocks(run: Run, verbose: bool, explained: Container[str]) -> Iterator[str]
 
     found = sweeps(run.cells)
     in_detail = verbose or sum(len(sweep.entries) + 5 for sweep in found) <= MOST_DETAILED
-    for heading, members in rows.sections(found):
-        if not in_detail:
-            yield from _overview(heading, members)
-            continue
-        for sweep in members:
-            kind = "Control: " * sweep.is_control + sweep.estimator
-            yield from wrap(f"{kind} in {sweep.title}", WIDTH, subsequent_indent="  ", max_lines=2)
-            yield _table(rows.cells(sweep), flexible=[0] * bool(sweep.field))
-            yield from filter(None, [sweep.valid_from])
-            yield ""
+    if in_detail:
+        for _, members in rows.sections(found):
+            yield from chain.from_iterable(map(_details, members))
+    else:
+        yield from _overviews(found)
     if in_detail and (legend := summary.legend(run)):
         yield from wrap(legend, WIDTH)
 
@@ -60,26 +57,45 @@ def _blocks(run: Run, verbose: bool, explained: Container[str]) -> Iterator[str]
         yield from wrap(line, WIDTH)
 
 
-def _overview(heading: str, found: list[Sweep]) -> Iterator[str]:
-    """One line for each sweep, with as much room for the names as can be found."""
-    (headers, body), first = rows.overview(_most_telling(found)), found[0]
+def _details(sweep: Sweep) -> Iterator[str]:
+    kind = "Control: " * sweep.is_control + sweep.estimator
+    yield from wrap(f"{kind} in {sweep.title}", WIDTH, subsequent_indent="  ", max_lines=2)
+    yield _table(rows.cells(sweep), flexible=[0] * bool(sweep.field))
+    yield from filter(None, [sweep.valid_from])
+    yield ""
+
+
+def _overviews(found: list[Sweep]) -> list[str]:
+    """A row for each sweep if they fit on a screen, and else one for each estimator."""
+    sections = rows.sections(found)
+    if len(found) <= MOST_OVERVIEW:
+        blocks = [block for section in sections for block in _by_sweep(*section)]
+        if sum(block.count("\n") + 1 for block in blocks) <= MOST_OVERVIEW:
+            return blocks
+    return [block for section in sections for block in _by_estimator(*section)]
+
+
+def _by_sweep(heading: str, found: list[Sweep]) -> Iterator[str]:
+    """With as much room for the names as can be found."""
+    (headers, body), first = rows.overview(found), found[0]
     at = ""
     if len({sweep.level for sweep in found}) == 1:
         at = f" at {first.at(first.level)[0].cell.setting}"
         headers, *body = ([*row[:2], *row[3:]] for row in [headers, *body])
     yield f"{heading}{at}{', as ranges' * any(sweep.field for sweep in found)}:"
     yield _table(rows.Table(headers, body), flexible=[0, 1])
-    yield from _more(len(found), MOST_SWEEPS)
     yield ""
 
 
-def _most_telling(found: list[Sweep]) -> list[Sweep]:
-    """Failures, and then each estimator's longest sweep before any estimator's second."""
-    seen, turn = Counter[str](), {}
-    for k, sweep in sorted(enumerate(found), key=lambda pair: -len(pair[1].points)):
-        seen[sweep.estimator] += 1
-        turn[k] = sweep.ok, seen[sweep.estimator]
-    return [found[k] for k in sorted(sorted(turn, key=turn.__getitem__)[:MOST_SWEEPS])]
+def _by_estimator(heading: str, found: list[Sweep]) -> Iterator[str]:
+    if all(sweep.is_control and sweep.ok for sweep in found):
+        yield f"{heading}, as expected in {len(found):,} sweep{'s' * (len(found) > 1)}."
+    else:
+        headers, body = rows.by_estimator(found)
+        yield f"{heading}, as ranges over all scenarios:"
+        yield _table(rows.Table(headers, body[:MOST_ESTIMATORS]), flexible=[0])
+        yield from _more(len(body), MOST_ESTIMATORS)
+    yield ""
 
 
 def _table(table: rows.Table, flexible: list[int]) -> str:

@@ -144,7 +144,7 @@ def test_only_a_size_is_valid_from_somewhere_on(field, said, tmp_path):
     write_reports(
         evaluate(lambda x: (x - 1.7, x + 1.7), grid, levels=0.9, vectorized=True), tmp_path
     )
-    assert ("Valid from" in (tmp_path / "report.md").read_text("utf-8")) == said
+    assert ("Valid at each n" in (tmp_path / "report.md").read_text("utf-8")) == said
 
 
 def test_zero_widths_at_the_end_of_a_heavy_tail_are_not_the_cause():

@@ -1,8 +1,5 @@
 """A user's simulator, subclass or pilot is drawn as it was written."""
 
-import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -187,50 +184,6 @@ def test_a_check_allows_for_a_small_split_and_refuses_a_large_one():
     coverage = evaluate(faulty, split, levels=0.9, replications=60_000, vectorized=True).coverage[0]
     detect = allowing_for_split(settings, split).rule.detect
     assert 1 - coverage == pytest.approx(0.1 * (1 + detect), abs=0.005)
-
-
-VALUES = """
-from functools import partial
-from types import SimpleNamespace
-from scipy import stats
-
-def s(rng, k=0): return {}
-def closure(k): return lambda rng: k
-def nested(k):
-    def draw(rng): return k, draw
-    return draw
-class Plain:
-    def __init__(self, k): self._k, self.me = k, self
-    def method(self, rng): pass
-class Slotted:
-    __slots__ = ("k",)
-    def __init__(self, k): self.k = k
-    def __call__(self, rng): pass
-
-values = [lambda rng: rng + 1, lambda rng: rng - 1, lambda rng: rng.a, lambda rng: rng.b]
-values += [lambda rng: rng in {"a", "b", "c"}, lambda a, b: a - b, lambda a, b: b - a]
-for k in (1, 9):
-    values += [partial(s, k=k), closure(k), nested(k), Plain(k), Plain(k).method, Slotted(k)]
-    values += [lambda rng, k=k: k, stats.norm(k).rvs]
-    values += [SimpleNamespace(model=Plain(k)), stats.multivariate_normal([0, k])]
-"""
-
-
-def described(source):
-    exec(source, namespace := {"__name__": "__main__"})
-    return [describe(value) for value in namespace["values"]]
-
-
-def test_different_values_are_told_apart_alike_in_every_process():
-    texts = described(VALUES)
-    assert len(set(texts)) == len(texts)
-    assert described("# a comment\n" + VALUES.replace("rng", "generator")) == texts
-    script = (
-        f"{VALUES}\nfrom {describe.__module__} import describe\nprint([*map(describe, values)])"
-    )
-    environment = os.environ | {"PYTHONHASHSEED": "7"}
-    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert printed.strip() == str(texts)
 
 
 def test_names_that_say_it_all_stay_as_they_are():

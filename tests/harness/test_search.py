@@ -157,7 +157,7 @@ def test_the_worst_of_many_settings_does_not_fail_by_luck():
 
 def test_a_pass_has_the_same_cell_under_every_seed():
     cells = [first(EXACT, {"n": (200, 900)}, seed=seed, search_settings=16) for seed in (1, 2)]
-    assert {cell.scenario for cell in cells} == {"Told(), searching n=(200, 900)"}
+    assert {cell.searched for cell in cells} == {"n=(200, 900)"}
     assert {cell.parameters["n"] for cell in cells} == {200}
     assert cells[0].finding != cells[1].finding
 
@@ -226,7 +226,7 @@ def test_allowed_errors_are_allowed(share, verdict):
 def test_a_control_must_be_rejected_somewhere():
     cell = first(missing(lambda a, n, kind: 3 if n < 37 else 1), expect="invalid")
     assert (cell.ok, cell.verdict, cell.parameters["n"]) == (True, "fail", 30)
-    assert cell.scenario == "Told(), searching a=(0.0, 1.0), n=(10, 1000)"
+    assert (cell.scenario, cell.searched) == ("Told()", "a=(0.0, 1.0), n=(10, 1000)")
     assert not first(EXACT, expect="invalid").ok
     assert not first(missing(lambda a, n, kind: 1 / (n > 37)), expect="invalid").ok
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from pytest_glide import load_results
-from pytest_glide.checks.comparison import StoredRun
+from pytest_glide.checks.comparison import compare
 from pytest_glide.reports.stored import read_run, to_json
 
 FORMAT_1 = Path(__file__).parent / "format-1.json"
@@ -143,9 +143,10 @@ def test_an_unusable_file_is_refused(project, spoil, message):
 def test_format_1_opens_whole_even_as_windows_saves_it(tmp_path, encoding):
     document = json.loads(FORMAT_1.read_text())
     (tmp_path / "copy.json").write_text(json.dumps(document, indent=1), encoding, newline="\r\n")
-    added = {"format": 2, "failed_tests": [], "stopped": ""}
+    added = {"format": 3, "failed_tests": [], "stopped": "", "other_datasets": []}
     opened = json.loads(to_json(read_run(tmp_path / "copy.json")))
     for old, new in zip(document.pop("cells"), opened.pop("cells"), strict=True):
+        assert old.pop("parameters").items() <= new["parameters"].items()
         assert old.items() <= new.items()
         assert (new["rate"], new["nominal"]) == (old["coverage"], old["level"])
     assert opened == document | added
@@ -168,12 +169,12 @@ def cell_with(misses, replications):
 
 
 def test_a_fall_in_coverage_is_seen_from_the_stated_size_on():
-    stored = StoredRun([cell_with(1000, 20_000)])
+    stored = cell_with(1000, 20_000)
     least = round(
-        1000 + 20_000 * stored.compare(cell_with(1000, 20_000), [], 1e-6).detectable["coverage"]
+        1000 + 20_000 * compare(stored, cell_with(1000, 20_000), 1e-6).detectable["coverage"]
     )
     changes = [
-        stored.compare(cell_with(misses, 20_000), [], 1e-6).change
+        compare(stored, cell_with(misses, 20_000), 1e-6).change
         for misses in (600, least - 1, least)
     ]
     assert changes == ["better", "same", "worse"]
@@ -187,10 +188,8 @@ def test_the_exact_chance_of_a_false_fall_in_coverage(old, new, rate):
     counts = np.arange(int(before.ppf(1e-13)), int(before.isf(1e-13)) + 1)
     chance = 0
     for misses in counts.tolist():
-        stored = StoredRun([replace(template, misses=misses, replications=old)])
-        least = round(
-            new * (misses / old + stored.compare(template, [], 1e-6).detectable["coverage"])
-        )
+        stored = replace(template, misses=misses, replications=old)
+        least = round(new * (misses / old + compare(stored, template, 1e-6).detectable["coverage"]))
         chance += before.pmf(misses) * stats.binom.sf(least - 1, new, rate)
     # The rest of the budget is for the two other measures, and for the looks of either run.
     assert chance <= 1e-6 / 3 / 144

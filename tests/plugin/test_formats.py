@@ -44,7 +44,7 @@ def test_it_redraws(project):
     old = STORED.with_name("format-1.json")
     result = project.pytester.run(sys.executable, "-m", "pytest_glide", old, "--report=out")
     result.stdout.fnmatch_lines(["*ppi_plus_plus*", "INCOMPLETE*"])
-    assert project.results()["format"] == 2
+    assert project.results()["format"] == 3
     page = (project.path / "out/report.html").read_text("utf-8")
     assert "Cumulative miscoverage" in page
     assert "could not be drawn" not in page

@@ -161,7 +161,9 @@ def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
         evaluate(partial(ge.ppi_plus_plus, published=True), grid, vectorized=True), tmp_path
     )
     for name in ("report.md", "report.html"):
-        assert "Valid from n_labeled = 500 on." in (tmp_path / name).read_text(encoding="utf-8")
+        assert "Valid at each n_labeled that was run from 500 to 2000." in (
+            tmp_path / name
+        ).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("failing", [False, True])
