@@ -13,8 +13,10 @@ test: .venv/.test
 	.venv/bin/pytest -n auto --glide-report= $(ARGS)
 
 # The plugin's own tests, where a new Python breaks it first. Every warning is an error.
+# For speed, a test that runs both serially and on workers runs only serially.
 newest: .venv-newest/.installed
-	PYTHONWARNINGS=error .venv-newest/bin/pytest -W error -n auto --glide-report= tests/plugin $(ARGS)
+	PYTHONWARNINGS=error .venv-newest/bin/pytest -W error -n auto --glide-report= tests/plugin \
+		-k "not xdist" $(ARGS)
 
 lint: .venv/.test .venv/.lint
 	.venv/bin/ruff check .

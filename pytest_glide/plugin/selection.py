@@ -70,4 +70,6 @@ def _complaint(item: pytest.Item) -> str | None:
 
 def _lost_cells(item: pytest.Item) -> str | None:
     stored = item.config.stash[CONFIG].stored_run
-    return stored and stored.complaint(item.nodeid, item.stash.get(OUTBOX, Outbox()).cells)
+    if stored is None:
+        return None
+    return stored.complaint(item.nodeid, item.stash.get(OUTBOX, Outbox()).cells)

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from ..cells import Cell
@@ -19,6 +20,8 @@ OLD_DIGEST = re.compile(r"#[0-9a-f]{8}")
 """Format 2 wrote one after the name of a lambda, a closure or an object."""
 BOUND_ARGUMENTS = re.compile(r"(?<=\w)\([^()]*\)(?=[,)\]]|$)")
 """Format 1 named a partial without them."""
+TWIN_NUMBER = re.compile(r"_?\d+(?=\]$)")
+"""pytest numbers the ids that would be alike, which format 2 told apart by digests."""
 POINT_ZERO = re.compile(r"(?<=\d)\.0(?![\w.])")
 
 
@@ -48,10 +51,9 @@ class StoredRun:
             if cell.role == "tested":
                 test = self._tests.setdefault(cell.test, {})
                 test.setdefault(_place(cell, cell.test), []).append(cell)
-        spellings = defaultdict(list)
+        self._spellings: dict[str, list[str]] = {}
         for name in self._tests:
-            spellings[_by_value(name)].append(name)
-        self._respelt = {text: names[0] for text, names in spellings.items() if len(names) == 1}
+            self._spellings.setdefault(_by_value(name), []).append(name)
         self._turns: dict[tuple[str, Place], dict[int, int]] = defaultdict(dict)
         """For each place, the turn that each study of this run has among those alike."""
 
@@ -95,6 +97,8 @@ class StoredRun:
 
     def _lost(self, test: str, cells: Sequence[Cell]) -> Iterator[Cell]:
         stored, counts = self._tests.get(self._stored_test(test), {}), self._counts(cells)
+        if not stored:
+            yield from self._of_old_twins(test)
         compared = {place._replace(level="") for place in counts if place in stored}
         for place, alike in stored.items():
             at_other_level = not counts[place] and place._replace(level="") in compared
@@ -104,12 +108,19 @@ class StoredRun:
             if counts[place] != len(alike):
                 yield from alike
 
+    def _of_old_twins(self, test: str) -> Iterator[Cell]:
+        """Nothing says which of these stored tests this one was."""
+        for twin in self._spellings.get(_by_value(TWIN_NUMBER.sub("", test)), []):
+            if OLD_DIGEST.search(twin):
+                yield from chain.from_iterable(self._tests[twin].values())
+
     def _counts(self, cells: Iterable[Cell]) -> Counter[Place]:
         return Counter(self._stored_place(cell) for cell in cells if cell.role == "tested")
 
     def _stored_test(self, test: str) -> str:
         """A test's id holds its parameters, which may have been written otherwise."""
-        return test if test in self._tests else self._respelt.get(_by_value(test), test)
+        spellings = self._spellings.get(_by_value(test), [])
+        return spellings[0] if len(spellings) == 1 else test
 
     def _stored_place(self, cell: Cell) -> Place:
         place = _place(cell, self._stored_test(cell.test))

@@ -1,4 +1,4 @@
-"""The suite of which the second release stored a run, in format-2.json."""
+"""The suite whose run the second release stored in format-2.json."""
 
 from functools import partial
 

@@ -1,11 +1,20 @@
-"""A run that the first release stored still compares and redraws."""
+"""Runs that earlier releases stored still compare and redraw."""
 
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+import glide_estimators as ge
+from pytest_glide import Gaussian, Stream, evaluate
+from pytest_glide.reports.matching import StoredRun
+from pytest_glide.reports.stored import read_run, to_json
+
 STORED = Path(__file__).parent / "format-1-compared.json"
+FORMAT_2 = STORED.with_name("format-2.json")
 TESTS = """
 from functools import partial
 
@@ -48,3 +57,37 @@ def test_it_redraws(project):
     page = (project.path / "out/report.html").read_text("utf-8")
     assert "Cumulative miscoverage" in page
     assert "could not be drawn" not in page
+
+
+def test_format_2_opens_whole():
+    document = json.loads(FORMAT_2.read_text())
+    opened = json.loads(to_json(read_run(FORMAT_2)))
+    for old, new in zip(document.pop("cells"), opened.pop("cells"), strict=True):
+        box = new["searched"] and f", searching {new['searched']}"
+        assert old.items() <= (new | {"scenario": new["scenario"] + box}).items()
+        assert new["searched"] == ("n=(10, 40)" if "search" in new["test"] else "")
+        assert (new["judged"], new["datasets"]) == (old["replications"], "")
+    assert opened == document | {"format": 3, "other_datasets": []}
+
+
+@pytest.mark.parametrize(
+    ("factor", "changes"),
+    [
+        (1, "0 worse, 0 better, 16 same, 0 new, 0 missing"),
+        # A test ends at its first check that fails.
+        (1.2, "11 worse, 0 better, 1 same, 0 new, 4 missing"),
+    ],
+)
+def test_every_kind_of_cell_in_format_2_is_matched(project, factor, changes):
+    suite = FORMAT_2.with_name("format_2_suite.py").read_text()
+    project.pytester.makepyfile(test_it=suite.replace("FACTOR = 1", f"FACTOR = {factor}"))
+    result = project.run(f"--glide-compare={FORMAT_2}")
+    result.stdout.fnmatch_lines([f"Against format-2.json: {changes}."])
+    assert result.ret == (factor != 1)
+
+
+def test_a_stream_of_format_1_is_matched():
+    old = read_run(STORED.with_name("format-1.json"))
+    stream = next(cell for cell in old.tested if cell.claim == "sequence")
+    table = evaluate(ge.classical_sequence, Stream(Gaussian(n_labeled=60)), replications=2)
+    assert StoredRun(old.cells).match(replace(stream, parameters=table.parameters[0])) is stream

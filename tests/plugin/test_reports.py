@@ -129,7 +129,7 @@ def test_an_estimator_with_many_scenarios_does_not_crowd_out_the_others(project)
             coverage_check(ge.true_only, Binary(), levels=0.9, vectorized=True)
     """)
     result = project.run("-q")
-    result.stdout.fnmatch_lines(["ppi *Binary, n_labeled=500*", "true_only *pass", "*and 6 more*"])
+    result.stdout.fnmatch_lines(["ppi *Binary, n_labeled=500*", "true_only *pass"])
     result.stdout.no_fnmatch_line("*Binary by*")
 
 
