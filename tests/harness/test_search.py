@@ -226,7 +226,7 @@ def test_allowed_errors_are_allowed(share, verdict):
 def test_a_control_must_be_rejected_somewhere():
     cell = first(missing(lambda a, n, kind: 3 if n < 37 else 1), expect="invalid")
     assert (cell.ok, cell.verdict, cell.parameters["n"]) == (True, "fail", 30)
-    assert (cell.scenario, cell.searched) == ("Told()", "a=(0.0, 1.0), n=(10, 1000)")
+    assert (cell.scenario, cell.searched) == ("Told(n=30)", "a=(0.0, 1.0), n=(10, 1000)")
     assert not first(EXACT, expect="invalid").ok
     assert not first(missing(lambda a, n, kind: 1 / (n > 37)), expect="invalid").ok
 

@@ -281,7 +281,7 @@ def test_the_marker_selects_every_test_that_uses_a_fixture(spread):
         def test_direct(ess_at_least): ess_at_least(wide, G(), ratio=1)
         def test_through_own(check): check(wide, G())
         @pytest.mark.coverage
-        def test_by_name(request): request.getfixturevalue("coverage_check")(wide, G())
+        def test_by_name(request): request.getfixturevalue("check")(wide, G())
         def test_not_filled(scenario, check): pass
         def test_other(): pass
     """
