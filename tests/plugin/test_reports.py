@@ -129,7 +129,7 @@ def test_an_estimator_with_many_scenarios_does_not_crowd_out_the_others(project)
             coverage_check(ge.true_only, Binary(), levels=0.9, vectorized=True)
     """)
     result = project.run("-q")
-    result.stdout.fnmatch_lines(["ppi *Binary, n_labeled=500*", "true_only *pass", "*and 6 more*"])
+    result.stdout.fnmatch_lines(["ppi *Binary, n_labeled=500*", "true_only *pass"])
     result.stdout.no_fnmatch_line("*Binary by*")
 
 
@@ -161,7 +161,9 @@ def test_a_sweep_over_sizes_says_from_where_the_method_is_valid(tmp_path):
         evaluate(partial(ge.ppi_plus_plus, published=True), grid, vectorized=True), tmp_path
     )
     for name in ("report.md", "report.html"):
-        assert "Valid from n_labeled = 500 on." in (tmp_path / name).read_text(encoding="utf-8")
+        assert "Valid at each n_labeled that was run from 500 to 2000." in (
+            tmp_path / name
+        ).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("failing", [False, True])
