@@ -27,6 +27,13 @@ class Arguments:
     counts: Parameter | None
     positional: tuple[str, ...]
     """Those that cannot be passed by keyword, in order."""
+    optional_alpha: bool = False
+    """Whether the level goes to an ``alpha`` that has a default, and so might be something else."""
+
+    def told(self, level: float) -> str:
+        """A sentence on which arguments get this level, or "" if none does."""
+        given = [f"{name}={scale.of(level):.12g}" for name, scale in self.level.items()]
+        return f"It got the level as {' and '.join(given)}." if given else ""
 
 
 def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
@@ -72,7 +79,10 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
             f"{problem} Its positional-only arguments have a gap: wrap it in a lambda."
         )
     fixed = None if level else _bound_level(bound)
-    return Arguments(data, constants, level, fixed, random, counts, tuple(positional))
+    optional_alpha = list(level) == ["alpha"] and "alpha" not in (*required, *positional)
+    return Arguments(
+        data, constants, level, fixed, random, counts, tuple(positional), optional_alpha
+    )
 
 
 def _rival_of_alpha(named: Mapping[str, Parameter], filled: Mapping[str, Scale]) -> str | None:

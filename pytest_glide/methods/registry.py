@@ -54,7 +54,7 @@ class Registration(TypedDict, total=False):
     scenario: "Scenario | None"
     """Where to check it when the test names no scenario; ``Binary()`` by default."""
     vectorized: bool
-    """Whether it takes arrays with a leading axis of replications."""
+    """Whether it takes many datasets at once; by default, its own attribute ``vectorized``."""
     expect: Expect
     """``"invalid"`` makes it a control, whose check passes only when it is rejected."""
     allow_errors: float
@@ -77,6 +77,7 @@ def register(
         one_of("option of register", option, ["name", *Registration.__annotations__])
     if fn is None:
         return lambda function: register(function, name=name, **options)
+    options.setdefault("vectorized", _declares_vectorized(fn))
     estimator = Estimator(fn, default_name(fn) if name is None else name, **options)
     if estimator.name in registered:
         raise InputError(
@@ -104,7 +105,7 @@ def _from_function(function: Callable[..., Any]) -> Estimator:
     entries = [entry for entry in registered.values() if entry.function == function]
     if len(entries) == 1:
         return entries[0]
-    bare = Estimator(function, default_name(function))
+    bare = Estimator(function, default_name(function), vectorized=_declares_vectorized(function))
     if not entries:
         if not isinstance(function, partial):
             return bare
@@ -120,6 +121,14 @@ def _from_function(function: Callable[..., Any]) -> Estimator:
         expect="invalid" if all(entry.expect == "invalid" for entry in entries) else "valid",
         allow_errors=min(entry.allow_errors for entry in entries),
     )
+
+
+def _declares_vectorized(function: object) -> bool:
+    if isinstance(function, partial):
+        return _declares_vectorized(function.func)
+    # functools.wraps copies attributes to a wrapper, which may well handle one dataset only.
+    is_copied = hasattr(getattr(function, "__wrapped__", None), "vectorized")
+    return getattr(function, "vectorized", False) is True and not is_copied
 
 
 def begin_session() -> Callable[[], None]:

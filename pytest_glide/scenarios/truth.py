@@ -40,6 +40,9 @@ class Truth:
             if labels is not None:
                 truths = [[truth[label] for label in labels] for truth in truths]
             array = np.array(truths)
+            if array.dtype.kind in "US":
+                # NumPy would turn the numbers among such labels into text.
+                array = np.array(truths, dtype=object)
         except (KeyError, ValueError, TypeError, IndexError):
             raise InputError(
                 f"Every truth must have the coordinates of the first, {self.given!r}."
@@ -54,4 +57,6 @@ class Truth:
             return dict(zip(self.given, truth.tolist(), strict=True))
         if self.labels is not None:
             return type(self.given)(truth, self.labels)
-        return truth.item() if isinstance(truth, np.generic) else np.array(truth)
+        if isinstance(truth, np.ndarray):
+            return truth.copy()
+        return truth.item() if isinstance(truth, np.generic) else truth

@@ -1,0 +1,1 @@
+"""The one place where numbers are read from what a method returns."""
