@@ -36,7 +36,7 @@ _LAZY = {
     "Stratified": "scenarios.binary",
     "Stream": "scenarios.stream",
     "Terms": "claims.base",
-    "Unreadable": "claims.base",
+    "Unreadable": "methods.reading.base",
     "dataset": "api.evaluate",
     "evaluate": "api.evaluate",
     "labels_needed": "sample_size.needed",

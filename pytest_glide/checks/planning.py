@@ -1,5 +1,6 @@
 """From a request to its plan: what each method's first calls show, and how long the run may be."""
 
+import random
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from math import isnan
@@ -78,36 +79,23 @@ def examined(request: Request, caller: Caller) -> tuple[Method, tuple[float, ...
         confirm_deterministic(method, levels[0], names, len(listing.chances))
     confirm_fast_form(method, levels[0])
     if listing is not None and not caller.estimator.vectorized and names.isdisjoint(RANDOM_NAMES):
-        method = method._replace(caller=replace(method.caller, made=trial.latest()))
+        (index, level), result = next(reversed(trial._results.items()))
+        if result is not None and method.caller.arguments == caller.arguments:
+            made = {(caller.datasets.estimator_seed(index), level or 0): result}
+            method = method._replace(caller=replace(method.caller, made=made))
     return method, levels
 
 
 def recognised(request: Request, caller: Caller) -> tuple[Method, tuple[float, ...], FirstCalls]:
-    levels, stated = request.settings.levels, request.settings.levels_stated
-    trial, name, source = FirstCalls(caller, levels), caller.estimator.name, caller.datasets
-    method = Method(
-        trial.first_call(), request.question.claim(source.scenario, source.truth, trial)
+    settings, question, source = request.settings, request.question, caller.datasets
+    trial = FirstCalls(caller, settings.levels)
+    trial.returned(0, settings.levels[0])
+    used = random.getstate() != random.Random(source.estimator_seed(0)).getstate()
+    claim = question.claim(source.scenario, source.truth, trial)
+    caller, levels = trial.settle(
+        claim, stated=settings.levels_stated, stated_as=question.stated_as
     )
-    bound = caller.arguments.bound_level
-    if (stated and bound is None) or not trial.has_fixed_level(method.claim):
-        return method, levels, trial
-    if bound is None and (drawn := {"alpha", "confidence_level"} & set(caller.arguments.data)):
-        raise InputError(
-            f"{name} is never told the level, since {source.scenario} draws a value named "
-            f"{min(drawn)}, and that fills the argument. Rename it in the draw."
-        )
-    if bound is None:
-        raise InputError(
-            f"{name} is never told the level, so its answers cannot be judged at one that you "
-            "did not state. Give it an argument named confidence_level or alpha, or state the "
-            f"one that it uses, as in {request.question.stated_as}."
-        )
-    if stated and levels != (bound,):
-        raise InputError(
-            f"{name} has its level bound to {bound:g} (α = {1 - bound:g}), and the check asks "
-            f"for {', '.join(f'{level:g}' for level in levels)}. Leave out one of the two."
-        )
-    return method, (bound,), trial
+    return Method(replace(caller, uses_random_module=used), claim), levels, trial
 
 
 def _baselines(request: Request, tested: Method, levels: tuple[float, ...]) -> list[Method]:
@@ -117,7 +105,7 @@ def _baselines(request: Request, tested: Method, levels: tuple[float, ...]) -> l
         if baseline.origin == "given":
             method = _companion(request, caller, levels)
         elif baseline.origin == "trusted" and tested.claim == Interval():
-            method = Method(caller, tested.claim)
+            method = Method(caller, Interval())
         else:
             method = _as_it_is(request, caller, levels)
             if baseline.origin == "form unknown" and not takes_batches(method, levels[0]):

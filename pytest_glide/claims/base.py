@@ -1,6 +1,6 @@
 """What the engine needs to know of a kind of claim."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -8,24 +8,13 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from ..cells import Figures
+from ..methods.reading.base import Answer as Answer
+from ..methods.reading.base import Unreadable as Unreadable
 from ..scenarios.base import Array
 from .tally import KEPT, Scores, Tally
 
-Answer: TypeAlias = tuple[Any, ...]
-"""The numbers that were read from what a method returned."""
 Answers: TypeAlias = Sequence[Array]
 """The parts of many answers, each with the datasets on its first axis."""
-
-
-class Unreadable(Exception):
-    """The message completes the sentence "The estimator ...".
-
-    ``wrapper`` is an expression in ``{call}`` that would make a readable answer of it.
-    """
-
-    def __init__(self, message: str, wrapper: str = "") -> None:
-        super().__init__(message)
-        self.wrapper = wrapper
 
 
 class Terms(NamedTuple):
@@ -83,28 +72,6 @@ class Evidence:
         return gap / sqrt(max(expected * (1 - expected), 1e-12) / self.count)
 
 
-class Trial(Protocol):
-    """A method's first calls, from which the kind of its claim is recognised."""
-
-    @property
-    def levels(self) -> Sequence[float]: ...
-
-    @property
-    def size(self) -> int | None:
-        """1 if it is vectorized, and so gets batches of one dataset."""
-
-    @property
-    def told_level(self) -> bool: ...
-
-    def returned(self, index: int, level: float) -> Any:
-        """What it returns on one of the first datasets. None if it raises."""
-
-    def truth(self, index: int) -> Array: ...
-
-    def results(self) -> Iterator[tuple[int, Any]]:
-        """The first datasets on which it returns something at the lowest level, and what."""
-
-
 class Claim(Protocol):
     """A subclass needs ``terms``, ``read`` and ``score``. The rest have defaults."""
 
@@ -120,6 +87,10 @@ class Claim(Protocol):
     def gives_bounds(self) -> bool:
         """Whether an answer begins with a lower and an upper bound for each coordinate."""
         return False
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return ()
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
         """Copy numbers from what the method returned, or raise ``Unreadable``.

@@ -1,7 +1,7 @@
 """An interval for one number. Standard errors follow Morris, White and Crowther (2019)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf, nan
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..cells import Figures, with_errors
+from ..methods.reading.base import Reader
+from ..methods.reading.bounds import IntervalReader
 from ..scenarios.base import Array
-from . import bounds, diagnosis
-from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
-from .numbers import as_array
+from . import diagnosis
+from .base import Answer, Answers, Cause, Claim, Evidence, Terms
 from .sums import share
 from .tally import Scores, Tally
 
@@ -25,6 +26,8 @@ DRAWN = 200
 class Interval(Claim):
     """An answer is (lower, upper, estimate), and the estimate is NaN where none was given."""
 
+    reader: Reader = field(default=IntervalReader(), compare=False, kw_only=True)
+
     @property
     def terms(self) -> Terms:
         return Terms("interval", size="width")
@@ -33,17 +36,15 @@ class Interval(Claim):
     def gives_bounds(self) -> bool:
         return True
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.reader.parts[:3]
+
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        if size is None and type(returned) is not tuple and _may_be_labels(returned, truth):
-            raise Unreadable(
-                "returns whole numbers that could be labels or bounds. Return a set for labels, "
-                "or a tuple for (lower, upper)",
-                "set({call})",
-            )
-        return read_bounds(returned, level, () if size is None else (size,))
+        return self.reader.read(returned, level, size, truth)[:3]
 
     def follows_level(self, returned: Any) -> bool:
-        return bounds.follows_level(returned)
+        return self.reader.follows_level(returned)
 
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         faults = unusable(answers[0], answers[1])
@@ -66,11 +67,6 @@ class Interval(Claim):
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         return described(answer[0], answer[1], truth, f" at level {level:g}")
-
-
-def read_bounds(returned: Any, level: float, shape: tuple[int, ...]) -> Answer:
-    lower, upper = bounds.pair(bounds.unwrapped(returned, level), shape)
-    return lower, upper, bounds.estimate_or_nan(bounds.point_estimate(returned), shape)
 
 
 def unusable(lower: Array, upper: Array) -> dict[int, str]:
@@ -142,11 +138,3 @@ def first_intervals(tally: Tally) -> list[list[float]]:
 def described(lower: float, upper: float, truth: float, where: str) -> str:
     outcome = "holds" if lower <= truth <= upper else "misses"
     return f"returns ({lower:.6g}, {upper:.6g}){where}, which {outcome} the truth, {truth:.6g}"
-
-
-def _may_be_labels(returned: Any, truth: Any) -> bool:
-    """A list or an array of whole numbers, for a truth that is a whole number too."""
-    if not ((type(returned) is list or hasattr(returned, "dtype")) and float(truth).is_integer()):
-        return False
-    values = as_array(returned)
-    return values.ndim == 1 and (values.dtype.kind in "iu" or not len(values))

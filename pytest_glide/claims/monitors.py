@@ -11,10 +11,10 @@ from ..cells import Figures, with_errors
 from ..errors import InputError
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
-from .base import CLEAR, Answer, Answers, Cause, Evidence, Terms, Unreadable
-from .decisions import AT_ALPHA, Decision, not_p_values, read_p_values, rejects, typing_events
+from .base import CLEAR, Answer, Answers, Cause, Evidence, Terms
+from .decisions import AT_ALPHA, Decision, as_answered, not_p_values, rejects
 from .kept import enough
-from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
+from .steps import first_step, listed_steps, median, step_rows, timing
 from .sums import Pairs
 from .tally import Scores, Tally
 
@@ -47,24 +47,20 @@ class Monitor(Decision):
         does = "raises a false alarm on {rate} of paths"
         return Terms("monitor", "false alarms", does, counts_misses=True, setting=AT_ALPHA)
 
-    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        try:
-            return read_p_values(returned, size, (self.stream.steps,))
-        except Unreadable as error:
-            raise with_step_hint(error, "answer") from None
-
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         return not_p_values(answers[0][:, self.stream.start - 1 :])
 
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
         p = answers[0][:, self.stream.start - 1 :]
         first = first_step(rejects(p, level), self.stream.start)
-        summed = typing_events(p, answers[1]) | {"alarmed by": first[:, None] <= self._listed}
+        summed = {"alarmed by": first[:, None] <= self._listed}
         missed = np.isfinite(first)
         if self.should_reject:
             summed |= {"early": first < self._change, "never": ~missed}
             missed = summed["early"] | (first > self.step)
-        return [Scores(missed, summed=summed, kept={"first alarm": first})]
+        return [
+            Scores(missed, summed=summed, kept={"first alarm": first} | as_answered(p, answers[1]))
+        ]
 
     def figures(self, tally: Tally, level: float) -> Figures:
         first, alarmed = tally.kept("first alarm"), tally.total("alarmed by")

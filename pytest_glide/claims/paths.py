@@ -9,16 +9,16 @@ import numpy as np
 
 from ..cells import Figures
 from ..errors import InputError
+from ..methods.reading.base import Reader
 from ..scenarios.base import Array
 from ..scenarios.stream import Stream
-from . import bounds, diagnosis
-from .base import CLEAR, HINT, Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
-from .intervals import described, interval_figures, interval_scores, read_bounds, unusable
+from . import diagnosis
+from .base import CLEAR, HINT, Answer, Answers, Cause, Claim, Evidence, Terms
+from .intervals import described, interval_figures, interval_scores, unusable
 from .kept import Kept, enough, needed_by_all, widening_remedy
-from .numbers import batched
 from .sides import bias_in_words
 from .slack import excess_width, infinite_in_words
-from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
+from .steps import first_step, listed_steps, median, step_rows, timing
 from .tally import Scores, Tally
 
 __tracebackhide__ = True
@@ -30,6 +30,7 @@ class Path(Claim):
 
     stream: Stream
     step: int
+    reader: Reader
 
     def __post_init__(self) -> None:
         changed = self.stream.changed
@@ -44,14 +45,15 @@ class Path(Claim):
     def terms(self) -> Terms:
         return Terms("sequence", does="covers {rate} of whole paths", size="width")
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.reader.parts[:3]
+
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        try:
-            return read_bounds(returned, level, batched(size, (self.stream.steps,)))
-        except Unreadable as error:
-            raise with_step_hint(error, "bound") from None
+        return self.reader.read(returned, level, size, truth)[:3]
 
     def follows_level(self, returned: Any) -> bool:
-        return bounds.follows_level(returned)
+        return self.reader.follows_level(returned)
 
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         return unusable(*(side[:, self.stream.start - 1 :] for side in answers[:2]))

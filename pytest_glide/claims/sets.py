@@ -1,27 +1,22 @@
 """A prediction set or a confidence region: anything that can say whether it holds the truth."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set, Sized
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from math import nan
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..methods.reading.sets import SetReader
 from ..scenarios.base import Array
 from ..scenarios.truth import Truth
 from . import slips
-from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Trial, Unreadable
-from .numbers import as_array, kind
+from .base import Answer, Answers, Cause, Claim, Evidence, Terms
 from .slack import infinite_in_words
 from .tally import Scores
 
 __tracebackhide__ = True
-
-SIZES = ("size", "volume", "area", "measure")
 
 
 @dataclass(frozen=True)
@@ -35,11 +30,7 @@ class Region(Claim):
         return Terms("set", size="set size")
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        if size is None:
-            return self._one(returned, truth)
-        if not isinstance(returned, list | tuple | np.ndarray) or len(returned) != size:
-            raise Unreadable(f"returns {kind(returned)} in place of a list of {size} sets")
-        return tuple(np.transpose([self._one(*pair) for pair in zip(returned, truth, strict=True)]))
+        return SetReader(self.truth).read(returned, level, size, truth)
 
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         return {}
@@ -62,21 +53,6 @@ class Region(Claim):
         size = "" if np.isnan(answer[1]) else f" of size {answer[1]:g}"
         outcome = "holds" if answer[0] else "misses"
         return f"returns a set{size} at level {level:g}, which {outcome} the truth, {truth}"
-
-    def _one(self, region: Any, truth: Any) -> tuple[float, float]:
-        if isinstance(region, Set | range):
-            member = tuple(truth.tolist()) if isinstance(truth, np.ndarray) else truth
-            return float(member in region), float(len(region))
-        if not _is_region(region):
-            raise Unreadable(
-                f"returns {kind(region)} in place of a set", "" if region is None else "set({call})"
-            )
-        held = as_array(region.contains(self.truth.as_given(truth)))
-        if held.dtype != bool or held.size != 1:
-            raise Unreadable(
-                f"returns a region whose contains(truth) gives {held!r} in place of True or False"
-            )
-        return float(held.item()), _size(region)
 
 
 def _empty(evidence: Evidence) -> Cause | None:
@@ -120,46 +96,3 @@ def _small_or_misplaced(evidence: Evidence) -> Cause:
     elif enough:
         sentence += f" Those for level {enough[0]:g} would do: they cover {covered[enough[0]]:.1%}."
     return Cause("small or misplaced", sentence)
-
-
-def returns_sets(trial: Trial) -> bool:
-    _, first = next(trial.results(), (0, None))
-    if trial.size is not None and isinstance(first, list | tuple | np.ndarray) and len(first):
-        first = first[0]
-    return isinstance(first, Set | range) or _is_region(first)
-
-
-def refuse_labels_as_bounds(trial: Trial, truth: Truth) -> None:
-    """Two classes in an array of floats look like bounds. A tuple is always taken for bounds."""
-    if not (truth.is_drawn and float(truth.value).is_integer()) or trial.size is not None:
-        return
-    for count, (_, found) in enumerate(trial.results(), 1):
-        values = (
-            np.asarray(found) if isinstance(found, list) or hasattr(found, "__array__") else None
-        )
-        if (
-            values is None
-            or values.dtype.kind != "f"
-            or values.shape != (2,)
-            or not (values == values.round()).all()
-        ):
-            return
-        if count == 10:
-            raise InputError(
-                "Its answers are arrays of whole numbers, and so is the truth: they could be "
-                "labels or bounds. Return a set for labels, or a tuple for (lower, upper)."
-            )
-
-
-def _is_region(value: Any) -> bool:
-    """An interval may have ``contains`` too, and its bounds tell more."""
-    has_bounds = any(hasattr(value, name) for name in ("interval", "confidence_interval"))
-    return callable(getattr(value, "contains", None)) and not has_bounds
-
-
-def _size(region: Any) -> float:
-    for name in SIZES:
-        size = getattr(region, name, None)
-        if isinstance(size := size() if callable(size) else size, Real):
-            return float(size)
-    return float(len(region)) if isinstance(region, Sized) else nan

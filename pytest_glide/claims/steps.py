@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError, whole
 from ..scenarios.base import Array, Scenario
 from ..scenarios.stream import Stream
-from .base import CLEAR, HINT, Cause, Evidence, Unreadable
+from .base import CLEAR, HINT, Cause, Evidence
 
 
 def judged_step(scenario: Scenario, step: int | None) -> tuple[Stream, int] | None:
@@ -67,9 +67,3 @@ def timing(evidence: Evidence, first: Array, stream: Stream, events: str) -> Cau
     if median(came) <= opening and excess < CLEAR - 1:
         return Cause("early", f"Its {events} come early. {when}", settled=excess < HINT - 1)
     return Cause("accumulating", f"Its {events} add up over the steps. {when}")
-
-
-def with_step_hint(error: Unreadable, what: str) -> Unreadable:
-    if "wrong shape" not in str(error):
-        return error
-    return Unreadable(f"{error}. A stream needs one {what} for each step, on the last axis")

@@ -189,8 +189,6 @@ def fault_of(caller: Caller, index: int, error: BaseException, traced: bool) -> 
         what = f"raises {type(error).__name__}: {str(error).strip()[:200]}".rstrip(": ")
         return Fault(index, what, _users_traceback(error) if traced else "")
     what = str(error)
-    if "wrong shape" in what and "stream" not in what and caller.estimator.vectorized:
-        what += ", so it may mix up its axes"
     wrapper = f"Wrap it, as in: {caller.wrapped(error.wrapper)}" if traced and error.wrapper else ""
     return Fault(index, what, wrapper)
 

@@ -5,11 +5,12 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from ..cells import Check
 from ..checks.settings import Levels, Options, Settings
-from ..claims.base import Claim, Trial
+from ..claims.base import Claim
 from ..claims.steps import labels_at
 from ..criteria.rates import RateAtMost
 from ..criteria.rule import Rule
 from ..methods.calling import Caller
+from ..methods.first_calls import FirstCalls
 from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets
@@ -57,7 +58,7 @@ class Question(Protocol):
     def baselines(self, source: Datasets) -> list[Baseline]:
         """The methods to run beside the tested one. The first is the baseline of the ESS."""
 
-    def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim: ...
+    def claim(self, scenario: Scenario, truth: Truth, trial: FirstCalls) -> Claim: ...
 
 
 def labels_of(question: Question, source: Datasets) -> float:

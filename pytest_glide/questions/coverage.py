@@ -6,16 +6,19 @@ from typing import Any
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Check
 from ..checks.settings import Levels, Options, Settings
-from ..claims.base import Claim, Trial
+from ..claims.base import Claim
 from ..claims.intervals import Interval
 from ..claims.paths import Path
-from ..claims.sets import Region, refuse_labels_as_bounds, returns_sets
+from ..claims.sets import Region
 from ..claims.steps import judged_step
-from ..claims.vectors import Band, Vector, bounds_axis
+from ..claims.vectors import Band, Vector
 from ..criteria.rates import RateAtMost, rate_at_most
 from ..criteria.rule import Rule
 from ..errors import InputError, number
 from ..methods.calling import Caller
+from ..methods.first_calls import FirstCalls
+from ..methods.reading.bounds import interval_reader
+from ..methods.reading.sets import returns_sets
 from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets
@@ -73,7 +76,7 @@ class Coverage:
         name = f"{first[0].estimator.name}, other design"
         return [first[0]._replace(estimator=replace(first[0].estimator, name=name)), *own]
 
-    def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
+    def claim(self, scenario: Scenario, truth: Truth, trial: FirstCalls) -> Claim:
         if self.given_claim:
             return self.given_claim
         if truth.given is None:
@@ -92,15 +95,14 @@ class Coverage:
             )
         if axes:
             kind = Band if self.joint else Vector
-            return kind(truth.names, truth.labels is not None, bounds_axis(trial, truth.value.size))
+            return kind(truth.names, reader=interval_reader(trial, truth))
         if self.joint:
             raise InputError(
                 f"joint=True needs a truth with several coordinates, unlike {scenario}."
             )
         if stream:
-            return Path(*stream)
-        refuse_labels_as_bounds(trial, truth)
-        return Interval()
+            return Path(*stream, interval_reader(trial, truth, stream[0].steps))
+        return Interval(reader=interval_reader(trial, truth))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..cells import Check
 from ..checks.settings import Levels, Options, Settings, levels_of
-from ..claims.base import Claim, Trial
+from ..claims.base import Claim
 from ..claims.decisions import Decision
 from ..claims.monitors import Monitor
 from ..claims.steps import judged_step, watched_throughout
@@ -14,6 +14,8 @@ from ..criteria.rates import RateAtMost, rate_at_least, rate_at_most
 from ..criteria.rule import Rule
 from ..errors import InputError, number
 from ..methods.calling import Caller
+from ..methods.first_calls import FirstCalls
+from ..methods.reading.p_values import p_value_reader
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets
 from ..scenarios.truth import Truth
@@ -89,10 +91,10 @@ class Rejection:
     def baselines(self, source: Datasets) -> list[Baseline]:
         return []
 
-    def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
+    def claim(self, scenario: Scenario, truth: Truth, trial: FirstCalls) -> Claim:
         if self.given_claim:
             return self.given_claim
         stream, should_reject = judged_step(scenario, self.step), self.power is not None
         if stream:
-            return Monitor(should_reject, trial.told_level, *stream)
-        return Decision(should_reject, trial.told_level)
+            return Monitor(should_reject, p_value_reader(trial, stream[0].steps), *stream)
+        return Decision(should_reject, p_value_reader(trial))
