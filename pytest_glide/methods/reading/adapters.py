@@ -69,10 +69,9 @@ def interval_in(result: Any, level: float) -> Any:
             f"returns {kind(result)} whose {name}({', '.join(takes.names)}) has no argument that "
             f"is known to be the level. Take confidence_level or alpha, and call {name} yourself"
         )
-    named = {name: scale.of(level) for name, scale in takes.level.items()}
-    if takes.positional:
-        return held(named.pop(takes.names[0]), **named)
-    return held(**named)
+    if takes.by_position:
+        return held(takes.by_position.of(level))
+    return held(**{name: scale.of(level) for name, scale in takes.level.items()})
 
 
 def takes_level(result: Any) -> bool:
@@ -147,8 +146,8 @@ def suggested_wrapper(result: Any) -> str:
 class _Parameters(NamedTuple):
     names: tuple[str, ...]
     level: Mapping[str, Scale]
-    positional: bool
-    """Whether the first one is the level, and can go by position."""
+    by_position: Scale | None
+    """The scale of the first one, if that alone is the level and can go by position."""
 
 
 def _holder(result: Any) -> tuple[str, Any]:
@@ -168,5 +167,6 @@ def _parameters_of(function: Callable[..., Any], is_bound: bool) -> _Parameters:
     """statsmodels wants α and linearmodels the level, and only the argument's name tells."""
     parameters = list(signature(function).parameters.values())[is_bound:]
     level = level_arguments({parameter.name: parameter for parameter in parameters})
-    positional = any(p.name in level and p.kind != Parameter.KEYWORD_ONLY for p in parameters[:1])
-    return _Parameters(tuple(parameter.name for parameter in parameters), level, positional)
+    names = tuple(parameter.name for parameter in parameters)
+    is_first = level and tuple(level) == names[:1] and parameters[0].kind != Parameter.KEYWORD_ONLY
+    return _Parameters(names, level, level[names[0]] if is_first else None)

@@ -67,8 +67,11 @@ class IntervalReader:
         try:
             found = interval_in(returned, level)
             named = self.sides_by_name(found)
-            lower, upper, labels = named or self._sides_by_place(found, shape)
-            lower, upper = self._numbers(lower, labels, size), self._numbers(upper, labels, size)
+            lower, upper, labels = named or self._sides_by_place(found, size)
+            if self.names:
+                labels = labels or labels_of(lower)
+            if shape or not (isinstance(lower, float) and isinstance(upper, float)):
+                lower, upper = (self._numbers(side, labels, size) for side in (lower, upper))
         except WrongShape as error:
             raise error.hinted(size, "bound" if self.is_stream else "") from None
         estimate = se = missing(shape)
@@ -107,30 +110,34 @@ class IntervalReader:
         wrapper = adapters.suggested_wrapper(found)
         raise Unreadable(f"returns {kind(found)} in place of (lower, upper)", wrapper)
 
-    def _sides_by_place(self, found: Any, shape: tuple[int, ...]) -> Sides:
-        if isinstance(found, tuple | list) and not (self.axis or is_nested(found)):
+    def _sides_by_place(self, found: Any, size: int | None) -> Sides:
+        if isinstance(found, (tuple, list)) and not (self.axis or is_nested(found)):
             if len(found) == 2:
                 return Sides(*found)
-            wrapper = "{call}[-2:]" if len(found) > 2 else ""
-            raise WrongShape.of(f"{len(found)} values in place of (lower, upper)", wrapper)
+            if len(found) > 2:
+                raise WrongShape.of(
+                    f"{len(found)} values in place of (lower, upper)", "{call}[-2:]"
+                )
         # The keys of a dict are coordinates, unless they are known to be bounds.
         if isinstance(found, Mapping) and not (self.shape and self.axis):
             wrapper = adapters.suggested_wrapper(found)
             raise Unreadable("returns a dict with no 'lower' and 'upper'", wrapper)
-        table = Table.of(found, self.names)
+        table, shape = Table.of(found, self.names), batched(size, self.shape)
         axis, given = table.named_axis(self.names), table.values.shape
         if axis is None and prod(given) == 2 and prod(shape) == 1:
             axis = given.index(2)
         if not shape and given[1:] == (2,) and prod(given) > 2:
             wrapper = "np.asarray({call})[1]" if table.columns else "{call}[1]"
             raise WrongShape.of(f"{given} in place of (lower, upper)", wrapper)
-        return table.sides(self.axis if axis is None else axis)
+        lower, upper, labels = table.sides(self.axis if axis is None else axis)
+        if labels and self.shape and size is not None:
+            # Each label holds the whole batch, so the datasets have come last.
+            return Sides(np.transpose(lower), np.transpose(upper), labels)
+        return Sides(lower, upper, labels)
 
     def _numbers(self, value: Any, labels: Labels, size: int | None) -> Any:
         """One side, or an estimate, as floats in the shape and the order of the truth."""
         shape = batched(size, self.shape)
-        if not shape and isinstance(value, float):
-            return value
         if self.shape and not self.is_stream:
             value = by_coordinate(value, self.names, labels, size is not None)
         array = as_array(value)
@@ -146,6 +153,8 @@ class IntervalReader:
         """A part that no verdict needs, and so is NaN rather than a broken replication."""
         try:
             value = find(returned)
+            if isinstance(value, float) and size is None and not self.shape:
+                return value
             if value is not None:
                 return self._numbers(value, labels, size)
         except Exception:
@@ -213,9 +222,12 @@ def _possible_axes(first: FirstCalls, reader: IntervalReader) -> Iterator[list[i
             named = table.named_axis(reader.names) if table else 0
         except WrongShape:
             # Only (lower, upper) may have parts of two shapes, as when one is infinite.
-            table, named = None, 0
+            yield [0]
+            continue
         except (Exception, SystemExit):
             continue
+        if table and reader.names and isinstance(found, Mapping):
+            named = 1
         if table is None or named is not None:
             yield [named or 0]
             continue

@@ -36,12 +36,10 @@ class Table(NamedTuple):
             return cls(as_array(found), row_labels(found, names), labels_of(found))
         entries = list(found.values()) if isinstance(found, Mapping) else found
         columns = labels_of(entries[0]) if is_nested(entries) else None
-        if columns and any(labels_of(entry) != columns for entry in entries):
-            if any(set(labels_of(entry) or ()) != set(columns) for entry in entries):
+        if columns:
+            if any(set(entry.keys()) != set(columns) for entry in entries):
                 raise WrongShape.of("parts with different names")
-            entries = [[entry[label] for label in columns] for entry in entries]
-        elif columns:
-            entries = [_in_its_order(entry) for entry in entries]
+            entries = [_under(columns, entry) for entry in entries]
         return cls(as_array(entries), labels_of(found), columns)
 
     def named_axis(self, names: Sequence[str]) -> int | None:
@@ -91,7 +89,7 @@ def row_labels(frame: Any, names: Sequence[str]) -> Labels:
 
 def is_nested(found: Any) -> bool:
     """Whether it is a list or a tuple whose entries all have labels."""
-    if not (isinstance(found, list | tuple) and found):
+    if not (isinstance(found, (list, tuple)) and found and hasattr(found[0], "keys")):
         return False
     return all(hasattr(entry, "keys") and not hasattr(entry, "columns") for entry in found)
 
@@ -125,6 +123,13 @@ def by_coordinate(value: Any, names: Sequence[str], labels: Labels, is_batch: bo
     if array.shape[axis : axis + 1] != (len(texts),):
         raise WrongShape.of(f"{array.shape} for the coordinates {_listed(texts)}")
     return array.take([texts.index(name) for name in names], axis)
+
+
+def _under(labels: list[Any], entry: Any) -> Any:
+    # A Series may repeat a label, and is slow to look into.
+    if not isinstance(entry, Mapping) and labels_of(entry) == labels:
+        return entry
+    return [entry[label] for label in labels]
 
 
 def _in_its_order(value: Any) -> Array:
