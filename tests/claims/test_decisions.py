@@ -134,7 +134,7 @@ def test_the_truth_is_offered_as_the_null_unless_another_is_set():
         (lambda z: 2 * ndtr(-z), "outside 0 to 1"),
         (lambda z: (z, two_sided(z)), "which is the p-value"),
         (lambda z, alpha: int(two_sided(z) < alpha), "p-values or decisions"),
-        (lambda z, alpha: 0.0, "p-values or decisions"),
+        (lambda z, alpha: float(ndtr(z + 50) < alpha), "p-values or decisions"),
         (lambda z, alpha: 1, "p-values or decisions"),
         (lambda z: float(z > 1.645), "p-values or decisions"),
     ],

@@ -38,10 +38,6 @@ def test_labels_that_are_floats_are_refused_too():
         cell_of(lambda x: np.array([0.0, 4.0]), LABELS)
 
 
-def test_whole_numbers_in_a_tuple_are_bounds():
-    assert cell_of(lambda x: (0, 4), LABELS).coverage == 1
-
-
 def classes(rng):
     """The scores of 25 calibration points, and of every label of a new point."""
     scores = rng.random(26)

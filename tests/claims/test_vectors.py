@@ -56,7 +56,7 @@ def test_no_layout_is_read_the_wrong_way_round(form, truth, levels):
 
 
 @pytest.mark.parametrize(
-    "form", ["a row each", "a column each", "a list of pairs", "a tuple of pairs"]
+    "form", ["two arrays", "a row each", "a column each", "a list of pairs", "a tuple of pairs"]
 )
 def test_a_square_that_shows_no_way_round_is_refused(form):
     def fixed(x):
@@ -65,11 +65,6 @@ def test_a_square_that_shows_no_way_round_is_refused(form):
     with pytest.raises(InputError, match="either way round"):
         cells(fixed, around([1, 2]))
     assert set(cells(fixed, around([1, -2]), replications=50).width_mean.round(3)) == {0.329}
-
-
-def test_two_arrays_are_the_bounds_where_nothing_speaks_against_it():
-    table = cells(lambda x: sides(x, 0.1), around([1, 2]), replications=50)
-    assert set(table.width_mean.round(3)) == {0.329}
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2])

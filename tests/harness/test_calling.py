@@ -219,7 +219,7 @@ def test_an_estimator_that_always_raises_fails_at_once(wrap, vectorized):
         lambda y_labeled: ge.Estimate(
             y_labeled.mean(-1), np.full(len(y_labeled), y_labeled.std() / 22)
         ),
-        lambda y_labeled: np.transpose(bounds(y_labeled)),
+        lambda y_labeled: (y_labeled.min(0), y_labeled.max(0)),
     ],
 )
 def test_mixed_up_axes_are_caught(estimator):
