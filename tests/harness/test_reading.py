@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from collections import namedtuple
-from functools import partial
+from functools import partial, wraps
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,7 +13,10 @@ from scipy import stats
 from scipy.special import ndtri
 
 import glide_estimators as ge
-from pytest_glide import Custom, InputError, evaluate
+from pytest_glide import Custom, InputError, Stream, evaluate
+from pytest_glide.methods import registry
+from pytest_glide.methods.calling import Caller
+from pytest_glide.scenarios.datasets import Datasets
 
 
 def normal(rng, mean):
@@ -128,7 +131,7 @@ def as_pair(convert):
         ByAlpha,
         ByLevel,
         lambda x: SimpleNamespace(interval=lambda alpha: known_variance(x, 1 - alpha)),
-        lambda x: SimpleNamespace(interval=lambda q: known_variance(x, q)),
+        lambda x: SimpleNamespace(interval=lambda level, /: known_variance(x, level)),
         as_pair(lambda low, high: {"upper": high, "lower": low}),
         as_pair(lambda low, high: {"estimate": 0, "CI_low": low, "CI_high": high}),
         as_pair(lambda low, high: pd.Series({"upper": high, "lower": low})),
@@ -219,3 +222,207 @@ def test_an_estimator_may_use_the_standard_streams_as_real_ones(capfd):
     cell = cells(chatty).iloc[0]
     assert (cell.errors, calls[0].returncode, capfd.readouterr().out) == (0, 0, "")
     assert "bytes" in cell.notes
+
+
+@pytest.mark.parametrize("levels", [0.9, [0.9, 0.95]])
+def test_a_drawn_alpha_is_refused_though_the_levels_are_stated(levels):
+    shadowing = Custom(lambda rng: normal(rng, 0) | {"alpha": 0.001}, truth=0)
+    with pytest.raises(InputError, match="draws a value named alpha"):
+        cells(lambda x, alpha: known_variance(x, 1 - 2 * alpha), shadowing, levels=levels)
+
+
+def test_bounds_that_were_never_told_the_level_are_not_judged_at_two():
+    def wrapper(x, **options):
+        return known_variance(x, 1 - 2 * options.get("alpha", 0.01))
+
+    with pytest.raises(InputError, match=r"never told the level.*each of 0\.9, 0\.95.*kwargs"):
+        cells(wrapper, levels=[0.9, 0.95])
+
+
+def test_an_optional_alpha_is_left_alone_where_the_fit_takes_the_level():
+    def overdispersed(x, alpha=0.4):
+        spread = (alpha / 0.4) ** 0.5
+        return SimpleNamespace(conf_int=lambda alpha: known_variance(x, 1 - alpha, spread))
+
+    assert widths(overdispersed, replications=10) == EXPECTED
+
+
+def test_an_optional_alpha_is_filled_where_the_fit_only_seems_to_take_the_level():
+    def settled_early(x, alpha=0.001):
+        return SimpleNamespace(interval=lambda level: known_variance(x, 1 - alpha))
+
+    assert widths(settled_early) == EXPECTED
+
+
+@pytest.mark.parametrize("levels", [None, 0.9])
+@pytest.mark.parametrize(
+    "conf_int",
+    [lambda signif=0.05: (0.0, 1.0), lambda percent=95: (0.0, 1.0), lambda q: (0.0, 1.0)],
+)
+def test_a_fit_whose_argument_may_not_be_the_level_is_not_given_it(conf_int, levels):
+    cell = cells(lambda x: SimpleNamespace(conf_int=conf_int), levels=levels).iloc[0]
+    assert cell.verdict == "error"
+    assert "no argument that is known to be the level" in cell.finding
+
+
+@pytest.mark.parametrize(
+    ("method", "sentence"),
+    [
+        (lambda x, alpha: 0, "It got the level as alpha=0.1."),
+        (lambda x, ci=95: 0, "It got the level as ci=90."),
+        (lambda x, conf, alpha: 0, "It got the level as conf=0.9 and alpha=0.1."),
+        (lambda x: 0, ""),
+    ],
+)
+def test_the_argument_that_got_the_level_is_named(method, sentence):
+    assert Caller.of(registry.resolve(method), Datasets(NORMAL, 0)).arguments.told(0.9) == sentence
+
+
+def test_a_function_may_declare_that_it_is_vectorized(monkeypatch):
+    def declared(x, shift=0):
+        return x
+
+    declared.vectorized = True
+    wrapper = wraps(declared)(lambda x: declared(x))
+    found = map(registry.resolve, [declared, partial(declared, shift=1), wrapper, partial(wrapper)])
+    assert [estimator.vectorized for estimator in found] == [True, True, False, False]
+    assert not registry.resolve(declared, vectorized=False).vectorized
+    monkeypatch.setattr(registry, "registered", {})
+    registry.register(declared, name="as declared")
+    registry.register(declared, name="plain", vectorized=False)
+    assert [entry.vectorized for entry in registry.registered.values()] == [True, False]
+
+
+def two_points(rng, points):
+    return {"x": rng.normal(5 * np.arange(points))}
+
+
+def around(points):
+    return Custom(two_points, truth=list(5.0 * np.arange(points)), points=points)
+
+
+def not_halved(x, alpha):
+    return x + ndtri(alpha), x - ndtri(alpha)
+
+
+@pytest.mark.parametrize("points", [2, 3])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda low, high: pd.DataFrame([low, high], index=["lower", "upper"]),
+        lambda low, high: pd.DataFrame([low, high], index=["lb", "ub"]),
+        lambda low, high: pd.DataFrame([low, high]).agg(["min", "max"]),
+        lambda low, high: np.column_stack([low, high])[..., None],
+    ],
+    ids=["named rows", "other rows", "agg", "trailing axis"],
+)
+def test_no_table_hides_an_alpha_that_is_not_halved(form, points):
+    table = cells(lambda x, alpha: form(*not_halved(x, alpha)), around(points), levels=0.9)
+    assert table.width_mean.tolist() == pytest.approx([2 * ndtri(0.9)] * points)
+    assert table.coverage.tolist() == pytest.approx([0.8] * points, abs=0.1)
+
+
+def test_the_extremes_in_a_summary_are_no_bounds():
+    def summary(x, alpha):
+        return pd.DataFrame(not_halved(x, alpha)).describe()
+
+    assert set(cells(summary, around(2)).verdict) == {"error"}
+
+
+def test_coordinates_may_be_named_like_bounds():
+    def pairs(x, alpha):
+        return dict(zip(["low", "high"], zip(*not_halved(x, alpha), strict=True), strict=True))
+
+    scenario = Custom(two_points, truth={"low": 0, "high": 5}, points=2)
+    assert widths(pairs, scenario=scenario, levels=0.9) == pytest.approx([2 * ndtri(0.9)] * 2)
+
+
+def coefficients(x, alpha):
+    return pd.DataFrame(np.transpose(not_halved(x, alpha)), ["Intercept", "x"], ["5%", "95%"])
+
+
+def test_a_truth_may_name_one_of_two_coefficients():
+    table = cells(coefficients, Custom(two_points, truth={"x": 5}, points=2), levels=0.9)
+    assert (table.coordinate[0], table.coverage[0]) == ("x", pytest.approx(0.8, abs=0.1))
+
+
+def test_a_third_column_is_refused_for_what_it_is():
+    scenario = Custom(two_points, truth={"Intercept": 0, "x": 5}, points=2)
+    table = cells(lambda x, alpha: coefficients(x, alpha).assign(t=0), scenario)
+    assert "the bounds are not named: it has 5%, 95%, t" in table.finding[0]
+
+
+def classified(rng):
+    chances = rng.dirichlet(np.ones(5))
+    return {"chances": chances, "truth": rng.choice(5, p=chances)}
+
+
+@pytest.mark.parametrize("as_floats", [False, True])
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_the_two_likeliest_labels_are_no_bounds(vectorized, as_floats):
+    def likeliest(chances, alpha):
+        labels = np.sort(np.argsort(chances)[..., -2:])
+        return labels.astype(float) if as_floats else tuple(labels.T)
+
+    with pytest.raises(InputError, match="labels or bounds"):
+        cells(likeliest, Custom(classified), vectorized=vectorized)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        lambda rate, level: tuple(map(int, stats.poisson.interval(level, rate))),
+        lambda rate: dict(zip(["lower", "upper"], stats.poisson.interval(0.9, rate), strict=True)),
+        lambda rate: stats.poisson(rate),
+    ],
+    ids=["widening", "named", "a distribution"],
+)
+def test_whole_bounds_for_a_count_are_read(method):
+    counts = Custom(lambda rng: {"rate": (rate := rng.uniform(20, 30)), "truth": rng.poisson(rate)})
+    cell = cells(method, counts, levels=0.9, replications=100).iloc[0]
+    assert (cell.errors, cell.width_mean) == (0, pytest.approx(2 * ndtri(0.95) * 5, rel=0.05))
+
+
+LABELS = [0, 1, 2, "other"]
+
+
+@pytest.mark.parametrize(
+    "region", [set(LABELS), SimpleNamespace(contains=lambda label: label in set(LABELS))]
+)
+def test_numbers_among_labels_of_text_stay_numbers(region):
+    mixed = Custom(lambda rng: {"x": rng.random(), "truth": LABELS[rng.integers(4)]})
+    assert cells(lambda x: region, mixed, levels=0.9).coverage[0] == 1
+
+
+def permutation_test(x, alpha, rng):
+    flipped = rng.choice([-1, 1], (99, len(x))) * x
+    return np.mean(flipped.mean(axis=1) >= x.mean())
+
+
+def test_a_p_value_of_zero_has_its_power():
+    cell = evaluate(permutation_test, NORMAL.vary(mean=3), power=0.9).iloc[0]
+    assert (cell.verdict, cell.rate) == ("pass", 1)
+
+
+@pytest.mark.parametrize("mean", [-9, 0, 9])
+@pytest.mark.parametrize(
+    "decide",
+    [
+        lambda z, alpha: int(stats.norm.sf(z) <= alpha),
+        lambda z, alpha: float(stats.norm.sf(z) < alpha),
+        lambda z, alpha: float(z > -ndtri(alpha)),
+        lambda z, alpha: float(z > {0.05: 1.645}[alpha]),
+    ],
+)
+def test_a_decision_as_a_number_is_refused_whatever_the_effect(decide, mean):
+    def test(x, alpha):
+        return decide(5 * x.mean(), alpha)
+
+    cell = cells(test, NORMAL.vary(mean=mean), power=0.9).iloc[0]
+    assert (cell.verdict, "p-values or decisions" in cell.finding) == ("error", True)
+
+
+def test_alarms_as_floats_are_refused():
+    stream = Stream(Custom(lambda rng: {"y_labeled": rng.normal(size=50)}, truth=0))
+    cell = cells(lambda y_labeled: 1.0 * (y_labeled > 0), stream, power=0.9).iloc[0]
+    assert (cell.verdict, "p-values or decisions" in cell.finding) == ("error", True)
