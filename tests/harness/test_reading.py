@@ -322,6 +322,11 @@ def test_no_table_hides_an_alpha_that_is_not_halved(form, points):
     assert table.coverage.tolist() == pytest.approx([0.8] * points, abs=0.1)
 
 
+def test_two_swapped_intervals_are_not_read_as_two_others():
+    with pytest.raises(InputError, match="as when bounds are swapped"):
+        cells(lambda x, alpha: not_halved(x, alpha)[::-1], around(2))
+
+
 def test_the_extremes_in_a_summary_are_no_bounds():
     def summary(x, alpha):
         return pd.DataFrame(not_halved(x, alpha)).describe()

@@ -206,10 +206,14 @@ def _axis_of_bounds(first: FirstCalls, reader: IntervalReader) -> int:
             return axes[0]
     if axes is None:
         return 0
+    trouble = (
+        "could be read either way round, and no change of the level shows which"
+        if axes
+        else "behave like intervals neither way round, as when bounds are swapped"
+    )
     raise InputError(
-        f"{first.caller.estimator.name} returns 2 × 2 numbers that could be read either way "
-        f"round, and no change of the level shows which. Name the bounds, as in {NAME_THEM}, or "
-        "take the level as an argument and use it."
+        f"{first.caller.estimator.name} returns 2 × 2 numbers that {trouble}. Name the bounds, as "
+        f"in {NAME_THEM}."
     )
 
 
