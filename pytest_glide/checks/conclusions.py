@@ -5,16 +5,19 @@ from math import nan
 from typing import Any
 
 from ..cells import Cell, Figures
-from ..claims.base import Cause, Claim
+from ..claims.base import Cause, Claim, Evidence
 from ..claims.intervals import first_intervals
 from ..claims.tally import Tally
 from ..criteria.dependence import follow_each_other
-from ..diagnosis.causes import BROKEN, figures_of
+from ..criteria.rates import Estimate
+from ..diagnosis.causes import causes
 from ..engine.guiding import Key
 from ..engine.loop import State
 from ..engine.plan import Plan
-from ..measures.shared import ess_figures, reach_figures
+from ..measures.shared import ess_figures, rate_figures, reach_figures, size_figures
 from .findings import Outcome, finding
+
+BROKEN = ("raising", "unusable")
 
 
 def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Cell]:
@@ -22,7 +25,7 @@ def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Ce
     outcomes = {key: _outcome(plan, state, key, blank.n_labeled) for key in plan.keys}
     blank = replace(blank, notes=str(state.summary.heard))
     cells = [
-        _tested(blank, outcome, state.causes(plan, key), state.judged(key), stopped_by)
+        _tested(blank, outcome, _causes(plan, state, key, outcome), outcome.tallies[0], stopped_by)
         for key, outcome in outcomes.items()
     ]
     if blank.expect == "invalid":
@@ -32,6 +35,51 @@ def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Ce
             _compared(blank, outcome, method.claim, position) for outcome in outcomes.values()
         ]
     return cells
+
+
+def _causes(plan: Plan, state: State, key: Key, outcome: Outcome) -> list[Cause]:
+    rulings, tally, required = outcome.rulings, outcome.tallies[0], outcome.rate
+    if rulings.broken is not None:
+        return [Cause(outcome.tallies[rulings.broken].breakage, "")]
+    if rulings.verdict == "error":
+        return [Cause("no baseline", "")]
+    estimate = required.estimate(tally)
+    guided = estimate.basis == "guided" and not tally.errors
+    evidence = Evidence(
+        tally=tally,
+        figures=outcome.figures,
+        level=key.level,
+        by_level={
+            at: state.summary.tallies[Key(at, key.coordinate)][0] for at in plan.requirements
+        },
+        too_many=estimate.rate > required.nominal,
+        nominal=required.nominal,
+        rate=estimate.rate if guided else _unbroken_misses(tally),
+        guided=guided,
+        verdict=rulings.rate.verdict,
+        allowed=required.allowed,
+        rate_se=estimate.se,
+    )
+    found = [Cause("inefficient", "")] if rulings.ess.verdict == "fail" else []
+    if rulings.rate.verdict == "fail":
+        return causes(plan.claim, evidence)
+    return [*found, *causes(plan.claim, evidence)]
+
+
+def figures_of(claim: Claim, tally: Tally, level: float, estimate: Estimate) -> dict[str, Any]:
+    terms = claim.terms
+    unbroken = _unbroken_misses(tally) if tally.errors else estimate.rate
+    rate, unbroken = (r if terms.counts_misses else 1 - r for r in (estimate.rate, unbroken))
+    figures = vars(claim.figures(tally, level)) if tally.usable else {}
+    figures = figures | size_figures(tally, level) | rate_figures("rate", rate, estimate.se)
+    if terms.measure == "coverage":
+        figures |= rate_figures("coverage", rate, estimate.se)
+    counts = {"replications": tally.replications, "errors": tally.errors, "misses": tally.misses}
+    return figures | counts | {"unbroken_rate": unbroken}
+
+
+def _unbroken_misses(tally: Tally) -> float:
+    return (tally.missed_mass - tally.broken_mass) / (tally.usable or nan)
 
 
 def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:

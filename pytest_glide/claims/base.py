@@ -71,6 +71,9 @@ class Evidence:
     rate: float
     """The rate of misses among the replications that did not break."""
     guided: bool = False
+    verdict: str = "fail"
+    allowed: float = 0.0
+    rate_se: float = 0.0
 
     @property
     def count(self) -> float:

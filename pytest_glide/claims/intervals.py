@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..cells import Figures, with_errors
+from ..diagnosis.swapped import hint_for_swapped
 from ..scenarios.base import Array
 from . import bounds, diagnosis
 from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
@@ -47,8 +48,9 @@ class Interval(Claim):
 
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         faults = unusable(answers[0], answers[1])
-        if faults and diagnosis.is_estimate_and_error(answers[0], answers[1], truth):
-            return {row: f"{what}: {diagnosis.ESTIMATE_AND_ERROR}" for row, what in faults.items()}
+        rows = list(faults)
+        if faults and (hint := hint_for_swapped(answers[0][rows], answers[1][rows], truth[rows])):
+            return {row: f"{what}: {hint}" for row, what in faults.items()}
         return faults
 
     def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:

@@ -33,9 +33,9 @@ class Monitor(Decision):
     """The step by which a change must be detected."""
 
     def __post_init__(self) -> None:
-        if self.should_reject and self.step < self._change:
+        if self.should_reject and self.step < self.change:
             raise InputError(
-                f"step={self.step} comes before the change at step {self._change}, when there is "
+                f"step={self.step} comes before the change at step {self.change}, when there is "
                 "nothing to detect. Give a later step."
             )
 
@@ -62,7 +62,7 @@ class Monitor(Decision):
         summed = typing_events(p, answers[1]) | {"alarmed by": first[:, None] <= self._listed}
         missed = np.isfinite(first)
         if self.should_reject:
-            summed |= {"early": first < self._change, "never": ~missed}
+            summed |= {"early": first < self.change, "never": ~missed}
             missed = summed["early"] | (first > self.step)
         return [Scores(missed, summed=summed, kept={"first alarm": first})]
 
@@ -76,9 +76,9 @@ class Monitor(Decision):
         figures = Figures(steps=step_rows(columns))
         if not self.should_reject:
             return replace(figures, median_first_miss=median(first[np.isfinite(first)]))
-        delays = first[first >= self._change] - self._change
+        delays = first[first >= self.change] - self.change
         # A path that never alarms has waited at least until the end.
-        waited = np.minimum(delays, self.stream.steps + 1 - self._change)
+        waited = np.minimum(delays, self.stream.steps + 1 - self.change)
         return replace(
             figures,
             delay_median=median(delays),
@@ -95,8 +95,8 @@ class Monitor(Decision):
         first = evidence.tally.kept("first alarm")
         if not self.should_reject:
             return [timing(evidence, first, self.stream, "false alarms")]
-        early, never = float(np.mean(first < self._change)), evidence.figures.never_alarms
-        in_time = enough(np.where(first < self._change, np.inf, first), 1 - evidence.nominal)
+        early, never = float(np.mean(first < self.change)), evidence.figures.never_alarms
+        in_time = enough(np.where(first < self.change, np.inf, first), 1 - evidence.nominal)
         found = []
         if early >= evidence.rate / 2 or evidence.beyond(evidence.nominal, early) > CLEAR:
             sentence = f"{early:.1%} of its paths alarm before the change, which is no detection."
@@ -121,14 +121,14 @@ class Monitor(Decision):
         return f"{alarm} at α = {1 - level:g}"
 
     @property
-    def _change(self) -> int:
+    def change(self) -> int:
         """With no change point, the null is false from the first step that is watched."""
         return self.stream.change_at or self.stream.start
 
     @cached_property
     def _listed(self) -> Array:
         # Round steps lie far apart by the time of a change, so they start afresh there.
-        after = self._change - 1 + listed_steps(1, self.stream.steps)
+        after = self.change - 1 + listed_steps(1, self.stream.steps)
         return listed_steps(
-            self.stream.start, self.stream.steps, self.step, self._change - 1, *after
+            self.stream.start, self.stream.steps, self.step, self.change - 1, *after
         )

@@ -126,8 +126,9 @@ class Path(Claim):
         """What would have saved each path. Only those that miss are looked at, which are few."""
         rows, start = np.flatnonzero(np.isfinite(first)), self.stream.start
         low, high = (side[rows, start - 1 :] - truth[rows, None] for side in (lower, upper))
-        needs, last, point = np.zeros((3, len(first)))
-        needs[rows] = needed_by_all(low, high, np.ones(len(rows), bool))
+        last, point = np.zeros((2, len(first)))
+        every = (side[:, start - 1 :] - truth[:, None] for side in (lower, upper))
+        needs = needed_by_all(next(every), next(every), np.isfinite(first))
         last[rows] = self.stream.steps - ((low > 0) | (high < 0))[:, ::-1].argmax(axis=1)
         point[rows] = (low == high)[np.arange(len(rows)), first[rows].astype(int) - start]
         return {"needs": needs, "last miss": last, "missed as a point": point}

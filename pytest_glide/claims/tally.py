@@ -100,6 +100,10 @@ class Tally:
         return self.faults.total()
 
     @property
+    def breakage(self) -> str:
+        return "raising" if any(kind.startswith("raises") for kind in self.faults) else "unusable"
+
+    @property
     def usable(self) -> float:
         return self.mass - self.broken_mass if self.errors < self.replications else 0
 
