@@ -1,95 +1,135 @@
-"""Which causes a cell is given: those that any claim can have, and those that its own finds."""
+"""Which cells get a cause, and which module finds it for each kind of claim.
 
-from collections.abc import Mapping
-from typing import Any
+A cause states what was measured. It offers a remedy only if that was tried on the answers, and
+names a slip in the code only if two levels show it.
+"""
 
-from scipy.special import bdtr
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from ..cells import Figures
-from ..claims.base import CLEAR, UNCLEAR, Cause, Claim, Evidence
-from ..claims.tally import Tally
-from ..criteria.rates import Estimate
-from ..criteria.requirements import Requirements
-from ..criteria.rulings import Cellmates, Rulings
-from ..measures.shared import rate_figures, size_figures
+import numpy as np
+from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
-BROKEN = ("raising", "unusable")
+from ..claims.base import Cause, Claim, Evidence
+from ..claims.decisions import Decision
+from ..claims.intervals import Interval
+from ..claims.monitors import Monitor
+from ..claims.paths import Path
+from ..claims.sets import Region
+from ..claims.vectors import Band
+from ..scenarios.base import Array
+from . import bands, decisions, intervals, sets, streams
+from .remedies import CLEAR
+from .wording import percent, rate_against_claim
+
+RARE = 1e-4
+"""The chance at which a method that keeps its level exactly is called conservative."""
 
 
-def causes(
-    claim: Claim,
-    required: Requirements,
-    rulings: Rulings,
-    tallies: Cellmates,
-    level: float,
-    by_level: Mapping[float, Tally],
-) -> list[Cause]:
-    if rulings.broken is not None:
-        return [Cause(_how_broken(tallies[rulings.broken]), "")]
-    if rulings.verdict == "error":
-        return [Cause("no baseline", "")]
-    tally, nominal = tallies[0], required.rate.nominal
-    estimate = required.rate.estimate(tally)
+class Kind(NamedTuple):
+    """How one kind of claim is diagnosed."""
 
-    def evidence(too_many: bool) -> Evidence:
-        figures = Figures(**figures_of(claim, tally, level, estimate))
-        guided = estimate.basis == "guided" and not tally.errors
-        rate = estimate.rate if guided else _unbroken_misses(tally)
-        return Evidence(tally, figures, level, by_level, too_many, nominal, rate, guided)
+    too_many: Callable[[Any, Evidence], Sequence[Cause]]
+    """From the claim and the evidence, why it misses too often."""
+    too_few: Callable[[Any, Evidence], Sequence[Cause]]
+    stretches: Callable[[Evidence], Array] | None = None
+    """For each answer, the factor on its width at which it would just hold the truth."""
 
-    if rulings.rate.verdict == "fail" and not rulings.rate.too_few:
-        return _of_misses(claim, evidence(too_many=True), required.rate.allowed)
-    if rulings.rate.verdict == "inconclusive":
-        return list(claim.signs(evidence(estimate.rate > nominal))) if tally.usable >= 5 else []
-    found = [Cause("inefficient", "")] if rulings.ess.verdict == "fail" else []
-    if rulings.rate.too_few:
-        return [*claim.explain(evidence(too_many=False)), *found]
-    # Missing seldom explains a low ESS only if the baseline misses clearly more.
-    if estimate.rate >= 0.9 * nominal or (
-        rulings.ess.verdict == "fail" and tally.missed_mass >= 0.7 * tallies[1].missed_mass
-    ):
+
+KINDS: dict[type, Kind] = {
+    Interval: Kind(intervals.too_many, intervals.too_few, intervals.stretches),
+    Band: Kind(bands.too_many, bands.too_few, bands.stretches),
+    Path: Kind(streams.path_too_many, streams.path_too_few, bands.stretches),
+    Region: Kind(sets.too_many, sets.too_few),
+    Decision: Kind(decisions.too_many, decisions.too_few),
+    Monitor: Kind(streams.monitor_too_many, streams.monitor_too_few),
+}
+"""A subclass is diagnosed as its parent is, unless it is listed or has its own ``explain``."""
+
+
+def causes(claim: Claim, evidence: Evidence) -> list[Cause]:
+    """Say why a cell misses too often, or less often than it may.
+
+    Parameters
+    ----------
+    claim : Claim
+        What the method claims.
+    evidence : Evidence
+        What was measured in the cell, and the verdict on its rate of misses.
+
+    Returns
+    -------
+    list of Cause
+        The largest first. It is empty for an ordinary pass, and never for a failure.
+
+    Examples
+    --------
+    >>> from pytest_glide import Custom, evaluate
+    >>> normal = Custom(lambda rng: {"x": rng.normal()}, truth=0)
+    >>> evaluate(lambda x: (x - 1, x + 1), normal, levels=0.9).diagnosis[0]
+    'too narrow'
+    """
+    kind, failed = _kind_of(claim), evidence.verdict == "fail"
+    if broke := _breakage(evidence):
+        if evidence.tally.usable and evidence.beyond(evidence.nominal) > CLEAR:
+            return [broke, *kind.too_many(claim, evidence)]
+        return [broke]
+    if not evidence.too_many:
+        if failed or _is_conservative(kind, evidence):
+            return list(kind.too_few(claim, evidence))
+        return []
+    if failed or (evidence.verdict == "inconclusive" and evidence.beyond(evidence.allowed) > CLEAR):
+        return list(kind.too_many(claim, evidence))
+    return []
+
+
+def _kind_of(claim: Claim) -> Kind:
+    for parent in type(claim).__mro__:
+        if parent in KINDS:
+            return KINDS[parent]
+        if "explain" in vars(parent):
+            break
+    return Kind(_explained_by_itself, _explained_by_itself)
+
+
+def _explained_by_itself(claim: Claim, evidence: Evidence) -> list[Cause]:
+    found = list(claim.explain(evidence))
+    if any(cause.sentence for cause in found):
         return found
-    if estimate.basis == "sampled":
-        chance = float(bdtr(tally.misses, tally.replications, nominal))
-        if chance < 1e-4:
-            return [*found, *claim.explain(evidence(too_many=False))]
-        hint = chance < 0.1 and estimate.rate < 0.75 * nominal
-        return [*found, *claim.signs(evidence(too_many=False))] if hint else found
-    if estimate.rate + CLEAR * estimate.se < nominal:
-        return [*found, *claim.explain(evidence(too_many=False))]
-    return [*found, UNCLEAR] if estimate.rate < 0.7 * nominal else found
+    default = "unexplained" if evidence.too_many else "conservative"
+    labels = [cause.label for cause in found] or [default]
+    return [Cause(", ".join(labels), rate_against_claim(evidence, "misses"))]
 
 
-def figures_of(claim: Claim, tally: Tally, level: float, estimate: Estimate) -> dict[str, Any]:
-    terms = claim.terms
-    unbroken = _unbroken_misses(tally) if tally.errors else estimate.rate
-    rate, unbroken = (r if terms.counts_misses else 1 - r for r in (estimate.rate, unbroken))
-    figures = vars(claim.figures(tally, level)) if tally.usable else {}
-    figures = figures | size_figures(tally, level) | rate_figures("rate", rate, estimate.se)
-    if terms.measure == "coverage":
-        figures |= rate_figures("coverage", rate, estimate.se)
-    counts = {"replications": tally.replications, "errors": tally.errors, "misses": tally.misses}
-    return figures | counts | {"unbroken_rate": unbroken}
-
-
-def _unbroken_misses(tally: Tally) -> float:
-    return (tally.missed_mass - tally.broken_mass) / (tally.usable or float("nan"))
-
-
-def _how_broken(tally: Tally) -> str:
-    return BROKEN[not any(kind.startswith("raises") for kind in tally.faults)]
-
-
-def _of_misses(claim: Claim, evidence: Evidence, allowed: float) -> list[Cause]:
-    """Broken replications count as misses, and may be all that is wrong or only a part."""
+def _breakage(evidence: Evidence) -> Cause | None:
+    """Broken replications count as misses. They are named from a quarter of the shortfall on."""
     tally = evidence.tally
-    share = tally.broken_mass / tally.mass
-    excess = tally.missed_mass / tally.mass - evidence.nominal
-    if not share or share < excess / 4:
-        return list(claim.explain(evidence))
-    broke = Cause(
-        _how_broken(tally), f"{share:.1%} of its replications broke, and count as misses."
-    )
-    if tally.usable and evidence.beyond(allowed) > CLEAR:
-        return [broke, *claim.explain(evidence)]
-    return [broke._replace(settled=not tally.usable or evidence.beyond(allowed) < 1)]
+    if evidence.verdict == "pass" or not tally.errors:
+        return None
+    broken = tally.broken_mass / tally.mass
+    shortfall = tally.missed_mass / tally.mass - evidence.nominal
+    if not 0 < shortfall <= 4 * broken:
+        return None
+    sentence = f"{percent(broken)} of its replications broke, and count as misses."
+    return Cause(tally.breakage, sentence)
+
+
+def _is_conservative(kind: Kind, evidence: Evidence) -> bool:
+    tally, nominal = evidence.tally, evidence.nominal
+    if not evidence.rate < 0.9 * nominal:
+        return False
+    if tally.is_exact:
+        return True
+    chance = bdtr(round(tally.missed_mass), round(tally.mass), nominal)
+    if evidence.guided and evidence.rate_se:
+        chance = ndtr((evidence.rate - nominal) / evidence.rate_se)
+    # A method that is far too wide passes before the count of its misses can show it.
+    if RARE <= chance < 0.1 and kind.stretches and not tally.misses:
+        chance = _chance_of_such_room(kind.stretches(evidence), evidence.level)
+    return bool(chance < RARE)
+
+
+def _chance_of_such_room(stretches: Array, level: float) -> float:
+    """That no answer of an exact method comes nearer to a miss, with tails as heavy as t(2)."""
+    nearest = np.max(stretches, initial=0) * stdtrit(2, (1 + level) / 2)
+    return float((2 * stdtr(2, nearest) - 1) ** len(stretches))

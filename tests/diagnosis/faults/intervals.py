@@ -90,12 +90,12 @@ def faults(v: int) -> Iterator[Fault]:
     def thrown(sign: Callable[[Any], Any]) -> Callable[..., Any]:
         return spoiled(share, lambda x, m: np.array([x - m, x + m]) + (20 + 8 * v) * sign(x))
 
-    yield Fault("outliers", thrown(np.sign), UNIT, "outliers")
-    yield Fault("outliers on one side", thrown(np.ones_like), UNIT, "outliers")
+    yield Fault("outliers", thrown(np.sign), UNIT, "far misses", also=(narrow,))
+    yield Fault("outliers on one side", thrown(np.ones_like), UNIT, "far misses", also=(narrow,))
     points = spoiled(2 * share, lambda x, m: (x, x))
     yield Fault("some zero widths", points, UNIT, "degenerate")
     tiny = spoiled(3 * share, lambda x, m: (x - m / 10, x + m / 10))
-    yield Fault("some tiny widths", tiny, UNIT, "collapsing")
+    yield Fault("some tiny widths", tiny, UNIT, "far misses", "usual width", (narrow,))
     allowed = {"allow_errors": 0.3}
     for name, factor, labels in [
         ("NaN", 1, "unusable"),
@@ -107,18 +107,16 @@ def faults(v: int) -> Iterator[Fault]:
     yield Fault("an estimate and its error", lambda x, alpha: (x, 1 + 0 * x), pair, "not bounds")
 
     squares = normal(15 + 5 * v, truth=1)
-    yield Fault("χ², α not halved", variance(tail=1), squares, narrow, "α is halved")
+    yield Fault("χ², α not halved", variance(tail=1), squares, narrow)
     yield Fault("χ², scaled", variance(factor=1.6), squares, "biased", "upward", ("lopsided",))
     twice = variance(tail=0.25)
-    yield Fault("χ², α halved twice", twice, squares, "conservative", "halved twice", valid=True)
+    yield Fault("χ², α halved twice", twice, squares, "conservative", "too wide", valid=True)
 
     few = normal(10 - 2 * abs(v) + v, truth=0)
-    yield Fault("normal quantile, 10 units", mean(ddof=0), few, "noisy", "t quantile", (narrow,))
-    yield Fault(
-        "normal quantile, 4 units", mean(), normal(4 + v, 0), "noisy", "t quantile", (narrow,)
-    )
+    yield Fault("normal quantile, 10 units", mean(ddof=0), few, narrow, "width")
+    yield Fault("normal quantile, 4 units", mean(), normal(4 + v, 0), narrow, "width")
     ten = in_clusters(10 + 2 * v)
-    yield Fault("normal quantile, 10 clusters", sandwich, ten, "noisy", "t quantile", (narrow,))
+    yield Fault("normal quantile, 10 clusters", sandwich, ten, narrow, "width")
     yield Fault("t quantile, error too small", mean(0.75 + v / 20, student=True), few, narrow)
     yield Fault("normal quantile, error halved", mean(0.5), normal(20 + 5 * v, 0), narrow)
 
@@ -140,5 +138,12 @@ def faults(v: int) -> Iterator[Fault]:
     loose = lower_bound(3 + v)
     yield Fault("a bound too loose", loose, UNIT, "conservative", "finite bound", valid=True)
     exactly = {"levels": 0.95, "tolerance": 0}
-    yield Fault("exact Wald", wald, heads(45 - 5 * abs(v) + v, 0.1), "lopsided", options=exactly)
+    yield Fault(
+        "exact Wald",
+        wald,
+        heads(45 - 5 * abs(v) + v, 0.1),
+        "degenerate",
+        also=("lopsided",),
+        options=exactly,
+    )
     yield Fault("exact Wald, few heads", wald, heads(20 + 5 * v, 0.05), "degenerate")

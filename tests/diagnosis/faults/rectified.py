@@ -56,7 +56,7 @@ def faults(v: int) -> Iterator[Fault]:
     yield Fault("no unlabelled variance", by_hand("no unlabelled term"), binary(0.9), narrow)
     yield Fault("variance over all rows", by_hand("all rows"), usual, narrow)
     for name, used, says in [
-        ("α not halved", lambda level: 2 * level - 1, "α is halved"),
+        ("α not halved", lambda level: 2 * level - 1, "not halved"),
         ("α for the level", lambda level: 1 - level, "level with α"),
         ("level ignored", lambda level: 0.9 - 0.05 * abs(v), "ignores the level"),
     ]:

@@ -36,15 +36,15 @@ def _vectors(v: int) -> Iterator[Fault]:
     yield Fault("vector, one biased", band(shift=1.0 * first, over=1), many, "biased")
     for name, method, labels in [
         ("pointwise", band(over=1), "pointwise"),
-        ("one narrow", band(1 - (0.5 + v / 10) * first), "one coordinate"),
-        ("one very narrow", band(1 - 0.8 * first), "one coordinate"),
-        ("one biased", band(shift=(2 + v / 2) * first), "one coordinate"),
+        ("one narrow", band(1 - (0.5 + v / 10) * first), "some coordinates"),
+        ("one very narrow", band(1 - 0.8 * first), "some coordinates"),
+        ("one biased", band(shift=(2 + v / 2) * first), "some coordinates"),
         ("a few narrow", band(1 - 0.5 * few), "some coordinates"),
-        ("most narrow", band(1 - 0.5 * ~few), "some coordinates"),
-        ("all narrow", band(0.85 + v / 25), "spread out"),
-        ("all halved", band(0.5), "spread out"),
+        ("most narrow", band(1 - 0.5 * ~few), "too narrow"),
+        ("all narrow", band(0.85 + v / 25), "too narrow"),
+        ("all halved", band(0.5), "too narrow"),
     ]:
-        yield Fault(f"band, {name}", method, many, labels, options=joint)
+        yield Fault(f"band, {name}", method, many, labels, also=("too narrow",), options=joint)
     yield Fault("band, wide", band(1.2), many, "conservative", "wide", options=joint | CALIBRATED)
 
 
@@ -101,13 +101,13 @@ def _sequences(v: int) -> Iterator[Fault]:
         return Estimate(mean, np.broadcast_to(n**-0.5, mean.shape))
 
     stream, soon = _stream(v), _stream(v, start=2)
-    yield Fault("sequence, fixed-time", peeking, stream, "accumulating", "fixed-time")
-    yield Fault("sequence, narrow", mixture(lambda n: 0.75), stream, "accumulating")
+    yield Fault("sequence, fixed-time", peeking, stream, "too narrow", "every step")
+    yield Fault("sequence, narrow", mixture(lambda n: 0.75), stream, "too narrow")
     fast = mixture(lambda n: (10 / n) ** 0.35)
-    yield Fault("sequence, shrinks too fast", fast, stream, "too narrow", also=("accumulating",))
+    yield Fault("sequence, shrinks too fast", fast, stream, "too narrow")
     yield Fault("sequence, biased", mixture(shift=0.12 + v / 50), stream, "biased", "upward")
     hasty = mixture(lambda n: np.where(n < 6, 0.2, 1))
-    yield Fault("sequence, narrow at first", hasty, soon, "early", "start=")
+    yield Fault("sequence, narrow at first", hasty, soon, "too narrow", "start=")
 
 
 def _tests(v: int) -> Iterator[Fault]:
@@ -120,14 +120,14 @@ def _tests(v: int) -> Iterator[Fault]:
 
     size, power = {"alpha": 0.05}, {"power": 0.8}
     cases: list[tuple[str, Callable[..., Any], str, str, dict[str, Any]]] = [
-        ("inflated", lambda x: two_sided((1.25 + v / 10) * x), "liberal", "p ≤", size),
+        ("inflated", lambda x: two_sided((1.25 + v / 10) * x), "liberal", "p <", size),
         ("inflated and rounded", lambda x: two_sided(3 * x).round(3), "liberal", "", size),
-        ("one tail", lambda x: two_sided(x) / 2, "one tail", "", size),
+        ("one tail", lambda x: two_sided(x) / 2, "liberal", "p <", size),
         ("no plus one", permutation, "zero p-values", "count + 1", size),
-        ("reversed", lambda x, alpha: two_sided(x) > alpha, "reversed", "", size),
+        ("reversed", lambda x, alpha: two_sided(x) > alpha, "liberal", "", size),
         ("deflated", lambda x: two_sided(0.7 * x), "conservative", "", size | CALIBRATED),
         ("a true null", two_sided, "no power", "", power),
-        ("the wrong tail", lambda x: ndtr(x + 2.5 + v), "wrong direction", "", power),
+        ("the wrong tail", lambda x: ndtr(x + 2.5 + v), "no power", "median p-value", power),
         (
             "too few resamples",
             lambda x: np.maximum(two_sided(x + 3), 0.1),
@@ -157,7 +157,7 @@ def _monitors(v: int) -> Iterator[Fault]:
 
     quiet, size = _stream(v), {"alpha": 0.05}
     drift = _stream(v, change_at=100, after={"true_mean": 1.05})
-    yield Fault("monitor, peeking", peeking, quiet, "accumulating", options=size)
-    yield Fault("monitor, hasty", hasty, quiet, "early", options=size)
+    yield Fault("monitor, peeking", peeking, quiet, "liberal", options=size)
+    yield Fault("monitor, hasty", hasty, quiet, "liberal", options=size)
     yield Fault("monitor, slow", mixture, drift, "slow", options={"power": 0.9, "step": 160})
     yield Fault("monitor, before the change", peeking, drift, "early", options={"power": 0.9})

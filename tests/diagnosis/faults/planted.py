@@ -9,14 +9,7 @@ from scipy.special import ndtri
 from pytest_glide import Scenario, evaluate
 
 Mark = Literal["right", "neither", "wrong"]
-SLIPS = (
-    "ignores the level",
-    "level with α",
-    "α is halved",
-    "halved twice",
-    "count + 1",
-    "fixed-time",
-)
+SLIPS = ("ignores the level", "level with α", "not halved", "halved twice", "count + 1")
 """Phrases that name one slip, and so are wrong of any other fault."""
 
 
@@ -45,7 +38,7 @@ class Fault:
     def mark(self, cell: Any) -> Mark:
         given, right = set(cell.diagnosis.split(", ")), set(self.labels.split(", "))
         slipped = any(slip in cell.cause and slip not in self.says for slip in SLIPS)
-        if slipped or given - right - {"", "unexplained", *self.also}:
+        if slipped or given - right - {"", *self.also}:
             return "wrong"
         return "right" if right <= given and self.says in cell.cause else "neither"
 
