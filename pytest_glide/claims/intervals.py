@@ -48,8 +48,7 @@ class Interval(Claim):
 
     def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
         faults = unusable(answers[0], answers[1])
-        rows = list(faults)
-        if faults and (hint := hint_for_swapped(answers[0][rows], answers[1][rows], truth[rows])):
+        if faults and (hint := hint_for_swapped(answers[0], answers[1], truth)):
             return {row: f"{what}: {hint}" for row, what in faults.items()}
         return faults
 
