@@ -120,13 +120,13 @@ def _is_conservative(kind: Kind, evidence: Evidence) -> bool:
         return False
     if tally.is_exact:
         return True
-    chance = bdtr(round(tally.missed_mass), round(tally.mass), nominal)
+    chance = float(bdtr(round(tally.missed_mass), round(tally.mass), nominal))
     if evidence.guided and evidence.rate_se:
-        chance = ndtr((evidence.rate - nominal) / evidence.rate_se)
+        chance = float(ndtr((evidence.rate - nominal) / evidence.rate_se))
     # A method that is far too wide passes before the count of its misses can show it.
     if RARE <= chance < 0.1 and kind.stretches and not tally.misses:
         chance = _chance_of_such_room(kind.stretches(evidence), evidence.level)
-    return bool(chance < RARE)
+    return chance < RARE
 
 
 def _chance_of_such_room(stretches: Array, level: float) -> float:

@@ -32,11 +32,11 @@ class Sides(NamedTuple):
 
     below: float
     above: float
-    count: float
+    answers: float
 
     @property
     def differ(self) -> bool:
-        return abs(self.above - self.below) > CLEAR * sqrt((self.below + self.above) / self.count)
+        return abs(self.above - self.below) > CLEAR * sqrt((self.below + self.above) / self.answers)
 
     @property
     def are_lopsided(self) -> bool:
@@ -143,6 +143,8 @@ def bias(evidence: Evidence, intervals: Intervals, sides: Sides) -> float:
         if not (sides.differ and finite.any()):
             return 0
         evens_the_sides = float(np.median([intervals.low[finite], intervals.high[finite]]))
+        if evens_the_sides / offset < 0.5:
+            return 0
         offset = min(offset, evens_the_sides, key=abs)
     is_on_that_side = (sides.above - sides.below) * offset > 0
     return offset if is_on_that_side and abs(offset) > NEGLIGIBLE_BIAS * figures.spread else 0

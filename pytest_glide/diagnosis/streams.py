@@ -46,7 +46,7 @@ def monitor_too_many(claim: Monitor, evidence: Evidence) -> list[Cause]:
         rate = rate_against_claim(evidence, "raises a false alarm")
         return [Cause("liberal", joined(rate, _timing(first, "false alarms")))]
     is_early = first < claim.change
-    early, late = is_early.mean(), np.mean(first > claim.step)
+    early, late = float(is_early.mean()), float(np.mean(first > claim.step))
     found = []
     if early > min(late, evidence.nominal):
         sentence = f"{percent(early)} of its paths alarm before the change, which is no detection."

@@ -35,7 +35,7 @@ def hint_for_swapped(first: Array, second: Array, truth: Array) -> str:
     if len(first) < 3 or (second < 0).any():
         return ""
     # Bounds vary alike and mostly hold the truth. A standard error varies less than its estimate.
-    holds = np.mean((first - truth) * (second - truth) <= 0)
+    holds = np.mean((first <= truth) & (truth <= second))
     if holds > 0.75 or not second.std() < 0.75 * (first - truth).std():
         return ""
     # The order of the two cuts a normal z off on one side. Within that side, its rank is uniform.

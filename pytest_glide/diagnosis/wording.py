@@ -53,7 +53,7 @@ def spare_width(factor: Amount, subject: str = "They") -> str:
 
 def _ratio(ratio: Amount, after_percent: str, after_times: str) -> str:
     def excess(value: float) -> str:
-        return f"{number(100 * (value - 1))}%"
+        return f"{number(max(100 * (value - 1), 0.1))}%"
 
     shown, unit = (excess, after_percent) if ratio.about < 2 else (times, after_times)
     return f"{shown(ratio.about)} {unit}{likely_range(ratio, shown, least=1)}"

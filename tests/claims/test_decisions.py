@@ -69,7 +69,7 @@ def test_a_permutation_p_value_needs_its_plus_one():
     assert near(wrong, 2 / 31)
     assert near(right, 1 / 31)
     assert wrong.finding.startswith("test rejects a true null 6.")
-    assert "take (count + 1) / 31" in wrong.cause
+    assert "(count + 1) / 31" in wrong.cause
 
 
 @pytest.mark.parametrize(
@@ -83,14 +83,14 @@ def test_only_calibrated_fails_a_statistic_that_is_scaled_down(scale, calibrated
     assert set(table.diagnosis) == {"conservative" if scale < 1 else ""}
 
 
-def test_a_tail_that_is_not_doubled_is_named():
+def test_a_tail_that_is_not_doubled_fails():
     cell = cell_of(lambda z: two_sided(z) / 2, vectorized=True)
-    assert (cell.verdict, cell.diagnosis) == ("fail", "one tail")
+    assert (cell.verdict, cell.diagnosis) == ("fail", "liberal")
 
 
 def test_the_cut_off_that_is_offered_keeps_the_size():
     cell = cell_of(lambda z: two_sided(1.2 * z), vectorized=True, replications=40_000)
-    cut_off = float(cell.cause.partition("p ≤ ")[2].rstrip("."))
+    cut_off = float(cell.cause.partition("p < ")[2].split()[0].rstrip("."))
     assert cut_off == pytest.approx(two_sided(1.2 * 1.96), rel=0.1)
     assert dict(map(tuple, cell.curve))[0.05] == cell.rate
 

@@ -39,7 +39,7 @@ def near(cell, name, value):
 def test_any_alarm_on_the_path_is_a_false_one(monitor, vectorized):
     stream = Stream(Custom(coins, chance=0.002), start=1)
     cell = cell_of(monitor, stream, replications=2000, vectorized=vectorized)
-    assert (cell.verdict, cell.claim, cell.diagnosis) == ("fail", "monitor", "accumulating")
+    assert (cell.verdict, cell.claim, cell.diagnosis) == ("fail", "monitor", "liberal")
     assert near(cell, "rate", 1 - 0.998**100)
     assert "raises a false alarm on" in cell.finding
     assert (cell.steps[-1]["alarmed"], cell.steps[-1]["step"]) == (cell.rate, 100)
@@ -98,7 +98,7 @@ def test_peeking_with_a_fixed_time_test_fails():
         return 2 * ndtr(-abs((y_labeled - null).cumsum(axis=-1)) / np.sqrt(n))
 
     cell = cell_of(peeking, Stream(Gaussian(), start=20))
-    assert (cell.verdict, cell.diagnosis) == ("fail", "accumulating")
+    assert (cell.verdict, cell.diagnosis) == ("fail", "liberal")
 
 
 def test_one_answer_for_a_whole_path_is_an_error():

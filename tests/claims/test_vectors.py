@@ -163,7 +163,7 @@ def test_only_calibrated_fails_a_critical_value_that_is_too_large(scale, calibra
 def test_a_band_names_the_coordinate_that_breaks_it():
     scale = np.where(np.arange(10) == 7, 0.5, 1)
     cell = cells(lambda x, alpha: sidak(x, alpha, scale), TEN, joint=True).iloc[0]
-    assert (cell.verdict, cell.diagnosis) == ("fail", "one coordinate")
+    assert (cell.verdict, cell.diagnosis) == ("fail", "some coordinates")
     assert "Coordinate 7 misses most" in cell.cause
 
 

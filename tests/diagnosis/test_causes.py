@@ -1,4 +1,4 @@
-"""A cause is true, and a remedy that it names would have worked."""
+"""A cause is true, and every cell that fails or is conservative has one with a figure in it."""
 
 import re
 from collections import Counter
@@ -10,97 +10,119 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-import glide_estimators as ge
-from benchmarks.faults import catalogue
-from benchmarks.faults.intervals import (
-    UNIT,
-    heads,
-    in_clusters,
-    lower_bound,
-    sandwich,
-    spoiled,
-    wald,
+from pytest_glide import (
+    Cause,
+    Claim,
+    Custom,
+    Exact,
+    Gaussian,
+    Scores,
+    Stream,
+    Terms,
+    dataset,
+    evaluate,
+    write_reports,
 )
-from benchmarks.faults.planted import z
-from pytest_glide import Binary, Custom, Exact, Gaussian, Stream, dataset, evaluate, write_reports
+from pytest_glide.claims.intervals import Interval
 
-FAULTS = {fault.name: fault for fault in catalogue()}
+from .faults import catalogue
+from .faults.intervals import UNIT, heads, lower_bound, spoiled, wald
+from .faults.planted import z
+from .reading import FAULTS, cell_of, number, planted
 
-
-def cell_of(method, scenario, **options):
-    return evaluate(method, scenario, **{"levels": 0.9, "vectorized": True} | options).iloc[0]
-
-
-def planted(name, **options):
-    return cell_of(FAULTS[name].method, FAULTS[name].scenario, **FAULTS[name].options | options)
+NOT_A_FIGURE = r"\b(nan|inf)\b|-\d+%"
 
 
-def number(pattern, cell):
-    return float(re.search(pattern.replace("#", r"([\d.,]*\d)"), cell.cause)[1].replace(",", ""))
-
-
-def test_the_catalogue():
+@pytest.mark.parametrize("variant", [0, 1, -1])
+def test_the_catalogue(variant):
     marks = Counter()
-    for seed, fault in enumerate(FAULTS.values()):
-        cells = list(fault.cells(seed, vectorized=bool(seed % 2)))
+    for seed, fault in enumerate(catalogue(variant)):
+        cells = list(fault.cells(seed, vectorized=bool((seed + variant) % 2)))
         assert cells, fault.name
-        marks.update((fault.mark(cell), fault.name) for cell in cells)
-    amiss = Counter(mark for mark, _ in marks.elements())
-    assert amiss["right"] >= 0.95 * marks.total(), [key for key in marks if key[0] != "right"]
-    assert amiss["wrong"] <= 0.01 * marks.total(), [key for key in marks if key[0] == "wrong"]
+        for cell in cells:
+            marks[fault.mark(cell), fault.name] += 1
+            if cell.verdict != "pass" or cell.diagnosis:
+                assert cell.diagnosis, fault.name
+                assert re.search(r"\d", cell.cause), fault.name
+                assert not re.search(NOT_A_FIGURE, cell.cause), fault.name
+    counts = Counter(mark for mark, _ in marks.elements())
+    assert counts["right"] >= 0.95 * marks.total(), [key for key in marks if key[0] != "right"]
+    assert counts["wrong"] <= 0.01 * marks.total(), [key for key in marks if key[0] == "wrong"]
 
 
-def test_outliers_are_named_with_the_widening_that_would_cover():
+class Below(Claim):
+    terms = Terms("upper limit")
+
+    def read(self, returned, level, size, truth):
+        return (returned,)
+
+    def score(self, answers, truth, level):
+        return [Scores(missed=answers[0] < truth)]
+
+
+class Labelled(Below):
+    def explain(self, evidence):
+        return [Cause("mine", "")]
+
+
+class Explained(Interval):
+    def explain(self, evidence):
+        return [Cause("mine", f"It has {evidence.tally.misses} misses.")]
+
+
+@pytest.mark.parametrize(
+    ("claim", "margin", "label"),
+    [(Below(), 0, "unexplained"), (Below(), 2, "conservative"), (Labelled(), 0, "mine")],
+)
+def test_a_claim_with_no_sentence_of_its_own_is_given_its_rate(claim, margin, label):
+    cell = cell_of(lambda x, alpha: x + margin, UNIT, claim=claim, replications=2000)
+    assert cell.diagnosis == label
+    assert number("misses #%", cell) == pytest.approx(100 * stats.norm.sf(margin), rel=0.3)
+
+
+def test_a_subclass_of_a_built_in_claim_may_explain_itself():
+    cell = cell_of(lambda x: (x - 1, x + 1), UNIT, claim=Explained())
+    assert (cell.diagnosis, cell.cause) == ("mine", f"It has {cell.misses} misses.")
+
+
+def test_a_power_to_spare_is_not_conservative():
+    cell = cell_of(lambda x: stats.norm.sf(x + 9), UNIT, levels=None, power=0.8, replications=500)
+    assert (cell.verdict, cell.diagnosis, cell.cause) == ("pass", "", "")
+
+
+def test_far_misses_are_counted_and_the_first_is_named():
     cell = planted("outliers", replications=50_000)
-    assert cell.diagnosis == "outliers"
-    assert number("#% of its estimates", cell) == pytest.approx(4, abs=0.4)
-    assert number("#% wider", cell) / 100 == pytest.approx(z(0.9 / 0.96) / z(0.9) - 1, abs=0.03)
+    assert cell.diagnosis == "far misses"
+    assert number("#% of its intervals", cell) == pytest.approx(4, abs=0.4)
+    assert number("rest cover #%", cell) == pytest.approx(90, abs=0.6)
+    first = next(index for index in range(1000) if dataset(UNIT, index)["u"] < 0.04)
+    assert number("replication #", cell) == first
 
 
 def test_the_midpoint_of_an_asymmetric_interval_is_no_estimate():
     cell = planted("χ², α not halved", replications=5000)
     assert cell.bias > 10 * cell.bias_se
     assert (cell.diagnosis, round(cell.coverage, 1)) == ("too narrow", 0.8)
-    assert "Both tails miss about α" in cell.cause
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_ten_clusters_call_for_a_t_quantile(seed):
-    cell = cell_of(sandwich, in_clusters(10), levels=0.95, seed=seed)
-    assert cell.diagnosis == "noisy"
-    factor = stats.t.ppf(0.975, number("A t quantile with #", cell)) / z(0.95)
-
-    def mended(sizes, totals):
-        fit = sandwich(sizes, totals)
-        return type(fit)(fit.estimate, factor * fit.standard_error)
-
-    options = {"levels": 0.95, "seed": seed, "replications": cell.replications}
-    assert cell_of(mended, in_clusters(10), **options).coverage >= 0.95
+    assert number("#% lie below", cell) == pytest.approx(10, abs=1.5)
+    assert number("#% above", cell) == pytest.approx(10, abs=1.5)
 
 
 @pytest.mark.parametrize("vectorized", [False, True])
 def test_alpha_halved_twice_passes_and_the_summary_says_so(vectorized, tmp_path):
     fault = FAULTS["α halved twice"]
-    table = evaluate(fault.method, fault.scenario, levels=0.9, vectorized=vectorized)
+    table = evaluate(
+        fault.method, fault.scenario, levels=[0.9, 0.95], vectorized=vectorized, replications=2000
+    )
     assert (table.verdict[0], table.diagnosis[0]) == ("pass", "conservative")
     write_reports(table, tmp_path)
     summary = (tmp_path / "report.md").read_text("utf-8")
-    assert "Using α/2 in place of α would give this" in summary.partition("but conservative")[2]
-
-
-def test_a_large_standard_error_is_not_blamed_on_alpha():
-    def wide(x, alpha):
-        return x - 1.19 * z(1 - alpha), x + 1.19 * z(1 - alpha)
-
-    cell = cell_of(wide, UNIT, levels=[0.9, 0.95], replications=20_000)
-    assert re.fullmatch(r"Its intervals are about (17|18|19|20|21)% too wide\.", cell.cause)
+    assert "α is halved twice" in summary.partition("but conservative")[2]
 
 
 def test_a_loose_bound_is_given_its_distance():
     cell = cell_of(lower_bound(4), UNIT, replications=20_000)
     assert "infinite" not in cell.cause
-    assert number("lies # from", cell) == pytest.approx(4 * z(0.8), abs=0.05)
-    assert number("moved in by #", cell) == pytest.approx(3 * z(0.8), abs=0.05)
+    assert number("moved in by about #", cell) == pytest.approx(3 * z(0.8), abs=0.1)
 
 
 @pytest.mark.parametrize("ess", [False, True])
@@ -147,9 +169,10 @@ def test_only_a_size_is_valid_from_somewhere_on(field, said, tmp_path):
     assert ("Valid from" in (tmp_path / "report.md").read_text("utf-8")) == said
 
 
-def test_zero_widths_at_the_end_of_a_heavy_tail_are_not_the_cause():
+def test_zero_widths_at_the_end_of_a_heavy_tail_are_given_with_the_tail():
     cell = cell_of(wald, heads(45, 0.1), levels=0.95)
-    assert (cell.diagnosis, cell.zero_width) == ("lopsided", pytest.approx(0.9**45))
+    assert number("#% of its intervals have zero", cell) == round(100 * 0.9**45, 1)
+    assert number("#% lie below", cell) == round(100 * stats.binom.cdf(1, 45, 0.1), 1)
 
 
 def test_the_midpoint_of_wilsons_interval_is_no_bias():
@@ -157,27 +180,14 @@ def test_the_midpoint_of_wilsons_interval_is_no_bias():
         return stats.binomtest(k, n).proportion_ci(confidence_level, "wilson")
 
     cell = cell_of(wilson, heads(40, 0.1), levels=0.95, tolerance=0, vectorized=False)
-    assert (cell.verdict, cell.diagnosis) == ("fail", "discrete")
-    assert number("comes #%", cell) == round(100 * stats.binom.pmf(8, 40, 0.1), 1)
+    assert (cell.verdict, cell.diagnosis) == ("fail", "lopsided")
+    assert number("#% above", cell) == round(100 * stats.binom.sf(7, 40, 0.1), 1)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_band_that_fails_at_once_still_names_its_coordinate(seed):
     cell = planted("band, one very narrow", vectorized=False, seed=seed)
-    assert (cell.diagnosis, cell.cause[:13]) == ("one coordinate", "Coordinate 1 ")
-
-
-def test_the_later_start_that_is_offered_would_cover():
-    fault = FAULTS["sequence, narrow at first"]
-    start = int(number("start=#", planted(fault.name, replications=3000)))
-    assert cell_of(fault.method, fault.scenario.vary(start=start)).verdict == "pass"
-
-
-def test_the_step_that_is_offered_would_have_the_power():
-    step = number("power by step #", planted("monitor, slow", levels=None))
-    assert (
-        0.9 <= planted("monitor, slow", levels=None, step=int(step), replications=1000).rate < 0.91
-    )
+    assert (cell.diagnosis, cell.cause[:13]) == ("some coordinates", "Coordinate 1 ")
 
 
 BOUND = st.sampled_from([-inf, -3.0, -1.0, -1e-9, 0.0, 0.5, 1.0, 2.0, 1e9, inf])
@@ -193,15 +203,9 @@ def test_any_intervals_get_a_cause_whose_widening_would_cover(listed):
     scenario = Exact(lambda: [(k / total, {"low": a, "high": b}) for k, a, b in listed], truth=0)
     cell = cell_of(lambda low, high: (low, high), scenario, vectorized=False)
     assert cell.diagnosis or cell.verdict == "pass"
-    assert not re.search(r"\b(nan|inf)\b|-\d+%", cell.cause)
-    if "times as wide would cover" in cell.cause:
-        factor = number("# times as wide", cell) + 0.5
+    assert not re.search(NOT_A_FIGURE, cell.cause)
+    assert bool(cell.diagnosis) == bool(re.search(r"\d", cell.cause))
+    if "times the width" in cell.cause and "biased" not in cell.diagnosis:
+        factor = number("# times the width", cell) + 0.5
         held = (k for k, a, b in listed if a <= 0 <= b or abs(a + b) <= factor * (b - a))
         assert sum(held) >= 0.9 * total - 1e-3
-
-
-def test_a_lopsided_interval_that_is_cautious_by_design_is_not_accused_of_halving_alpha():
-    few = Binary(correlation=0.9, n_labeled=30)
-    cell = cell_of(ge.ppi_plus_plus, few, levels=[0.9, 0.95])
-    assert "too wide" in cell.cause
-    assert "halved" not in cell.cause

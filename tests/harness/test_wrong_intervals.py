@@ -54,9 +54,7 @@ def test_a_standard_error_ten_percent_too_small():
     (cell,) = judged(scaled(0.9), replications=20_000)
     assert (cell.verdict, cell.diagnosis) == ("fail", "too narrow")
     assert covers(cell, 0.861)
-    assert re.fullmatch(
-        r"Its intervals are centred, but about (8|9|10|11|12)% too narrow\.", cell.cause
-    )
+    assert re.search(r"need about (9\.\d|10|11|12|13)% more width", cell.cause)
 
 
 def test_the_unlabelled_variance_left_out_fails_only_at_high_correlation():
@@ -69,7 +67,7 @@ def test_the_unlabelled_variance_left_out_fails_only_at_high_correlation():
 @pytest.mark.parametrize(
     ("mistaken", "coverage", "hint"),
     [
-        (lambda level: 2 * level - 1, 0.80, "one-sided quantile"),
+        (lambda level: 2 * level - 1, 0.80, "α is not halved"),
         (lambda level: 1 - level, 0.10, "level with α"),
     ],
 )
@@ -147,9 +145,9 @@ def test_a_fixed_time_interval_used_as_a_sequence():
         return ge.Estimate(y_labeled.cumsum(-1) / n, np.broadcast_to(n**-0.5, y_labeled.shape))
 
     (cell,) = judged(peeking, Stream(Gaussian(n_labeled=1000)))
-    assert (cell.verdict, cell.diagnosis) == ("fail", "accumulating")
+    assert (cell.verdict, cell.diagnosis) == ("fail", "too narrow")
     assert covers(cell, 0.40)
-    assert "only as wide as a fixed-time interval" in cell.cause
+    assert "At step 1,000 alone its paths cover" in cell.cause
 
 
 def test_zero_widths_are_named():
@@ -165,7 +163,7 @@ def test_skew_shows_as_lopsided_misses():
     assert cell.miss_below > 5 * cell.miss_above
 
 
-def test_widths_that_merely_vary_are_noise():
+def test_widths_that_merely_vary_are_too_narrow():
     def draw(rng):
         return {"x": rng.normal(), "s": np.sqrt(rng.chisquare(2) / 2)}
 
@@ -173,7 +171,7 @@ def test_widths_that_merely_vary_are_noise():
     (cell,) = judged(lambda x, s: (x - z * s, x + z * s), Custom(draw, truth=0))
     assert (cell.verdict, cell.diagnosis, cell.point_estimate) == (
         "fail",
-        "noisy",
+        "too narrow",
         "midpoint",
     )
 
