@@ -71,7 +71,7 @@ def causes(claim: Claim, evidence: Evidence) -> list[Cause]:
     """
     kind, failed = _kind_of(claim), evidence.verdict == "fail"
     if broke := _breakage(evidence):
-        if evidence.tally.usable and evidence.beyond(evidence.nominal) > CLEAR:
+        if len(evidence.tally.kept("row")) and evidence.beyond(evidence.nominal) > CLEAR:
             return [broke, *kind.too_many(claim, evidence)]
         return [broke]
     if not evidence.too_many:

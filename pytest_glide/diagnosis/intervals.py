@@ -1,7 +1,7 @@
 """Why intervals for one number miss too often, or too seldom."""
 
 from dataclasses import dataclass, replace
-from math import inf, sqrt
+from math import copysign, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from ..claims.base import Cause, Claim, Evidence
 from ..scenarios.base import Array
-from .remedies import CLEAR, Amount, is_to_blame, needed
+from .remedies import CLEAR, Amount, is_to_blame, needed, quantile
 from .slips import misplaced_half, misused_level
 from .swapped import hint_for_swapped
 from .wording import (
@@ -102,7 +102,7 @@ def too_many(claim: Claim, evidence: Evidence) -> list[Cause]:
         return [Cause("too narrow", joined(sentence, _shift(evidence, intervals)))]
     if few := _zero_widths(evidence, intervals) or _far_misses(evidence, intervals):
         return [Cause(few.label, f"{few.sentence} Of them all, {sides}.")]
-    if offset := bias(evidence, intervals, sides):
+    if offset := _bias_of_bounds(evidence, intervals, sides):
         return _biased(evidence, intervals, offset)
     found = _narrow_or_lopsided(evidence, intervals)
     slip = misused_level(evidence) or misplaced_half(evidence)
@@ -131,23 +131,24 @@ def stretches(evidence: Evidence) -> Array:
     return np.asarray(1 + intervals.overshoot / margin)
 
 
-def bias(evidence: Evidence, intervals: Intervals, sides: Sides) -> float:
-    """How far the intervals lie off the truth, if that is clear and the misses are on that side."""
+def bias(evidence: Evidence, sides: Sides) -> float:
+    """How far the centres lie off the truth, if that is clear and the misses are on that side."""
     figures = evidence.figures
-    offset = figures.bias
-    if not abs(offset) > CLEAR * figures.bias_se:
+    is_clear = abs(figures.bias) > max(CLEAR * figures.bias_se, NEGLIGIBLE_BIAS * figures.spread)
+    is_on_that_side = (sides.above - sides.below) * figures.bias > 0
+    return figures.bias if is_clear and is_on_that_side else 0
+
+
+def _bias_of_bounds(evidence: Evidence, intervals: Intervals, sides: Sides) -> float:
+    """The midpoint of an asymmetric interval is no estimate, so the bound must be off as well."""
+    offset = bias(evidence, sides)
+    if not offset or evidence.figures.point_estimate != "midpoint":
+        return offset
+    bound = intervals.low if offset > 0 else -intervals.high
+    too_far_in = quantile(bound, 1 - evidence.nominal / 2)
+    if not sides.differ or too_far_in < abs(offset) / 2:
         return 0
-    if figures.point_estimate == "midpoint":
-        # The midpoint of an asymmetric interval is no estimate, so the bounds must be off too.
-        finite = np.isfinite(intervals.high - intervals.low)
-        if not (sides.differ and finite.any()):
-            return 0
-        evens_the_sides = float(np.median([intervals.low[finite], intervals.high[finite]]))
-        if evens_the_sides / offset < 0.5:
-            return 0
-        offset = min(offset, evens_the_sides, key=abs)
-    is_on_that_side = (sides.above - sides.below) * offset > 0
-    return offset if is_on_that_side and abs(offset) > NEGLIGIBLE_BIAS * figures.spread else 0
+    return copysign(min(abs(offset), too_far_in), offset)
 
 
 def bias_in_words(evidence: Evidence, offset: float, when: str = "") -> str:

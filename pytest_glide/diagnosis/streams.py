@@ -23,7 +23,7 @@ def path_too_many(claim: Path, evidence: Evidence) -> list[Cause]:
     below, above = (tally.total(side) / tally.usable for side in ("below", "above"))
     sides = Sides(below, above, evidence.count)
     where = f"At their first miss, {sides}."
-    if sides.are_lopsided and (offset := bias(evidence, at_step, sides)):
+    if sides.are_lopsided and (offset := bias(evidence, sides)):
         sentence = bias_in_words(evidence, offset, f" at step {claim.step:,}")
         return [Cause("biased", joined(sentence, where, when))]
     sentence = joined(

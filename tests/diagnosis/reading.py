@@ -12,7 +12,9 @@ NUMBER = r"([\d.,]*\d(?:e-\d+)?)"
 
 
 def cell_of(method, scenario, **options):
-    return evaluate(method, scenario, **{"levels": 0.9, "vectorized": True} | options).iloc[0]
+    """A plain method is judged on as few as 40 answers, and a vectorized one on 1,000."""
+    vectorized = "replications" in options
+    return evaluate(method, scenario, **{"levels": 0.9, "vectorized": vectorized} | options).iloc[0]
 
 
 def planted(name, **options):

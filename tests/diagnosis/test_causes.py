@@ -209,3 +209,53 @@ def test_any_intervals_get_a_cause_whose_widening_would_cover(listed):
         factor = number("# times the width", cell) + 0.5
         held = (k for k, a, b in listed if a <= 0 <= b or abs(a + b) <= factor * (b - a))
         assert sum(held) >= 0.9 * total - 1e-3
+
+
+SHARES = st.lists(st.sampled_from([0.0, 0.01, 0.05, 0.5, 1.0]), min_size=1, max_size=4)
+SHORT = Stream(Custom(lambda rng: {"u": rng.random(4)}, truth=0), start=1)
+PICK = Custom(lambda rng: {"u": rng.random(2), "truth": rng.choice(["cat", "dog", "fox"])})
+PAIR = Custom(lambda rng: {"u": rng.random(2)}, truth=[0.0, 0.0])
+
+
+def picked(values, u):
+    return np.array(values)[(u * len(values)).astype(int)]
+
+
+def around(values, u):
+    lower = picked(values, u) - 0.05
+    return lower, np.where(lower > 0.9, inf, lower + (lower > -0.05) * 0.1)
+
+
+def animals(values, u):
+    return set(["cat", "dog", "fox"][: round(3 * picked(values, u)[0])])
+
+
+KINDS = {
+    "band": (lambda v, u: dict(zip(["lower", "upper"], around(v, u), strict=True)), PAIR),
+    "sequence": (around, SHORT),
+    "set": (animals, PICK),
+    "size": (lambda v, u: {"pvalue": picked(v, u)[0]}, PAIR),
+    "power": (lambda v, u: {"pvalue": picked(v, u)[0]}, PAIR),
+    "false alarms": (lambda v, u: {"pvalue": picked(v, u)}, SHORT),
+    "detection": (lambda v, u: {"pvalue": picked(v, u)}, SHORT.vary(change_at=2, after={})),
+}
+OPTIONS = {
+    "band": {"joint": True},
+    "size": {"alpha": 0.05},
+    "false alarms": {"alpha": 0.05},
+    "power": {"power": 0.8},
+    "detection": {"power": 0.8},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=15)
+@given(values=SHARES)
+def test_any_answers_of_any_kind_get_a_sentence_with_a_figure(kind, values):
+    method, scenario = KINDS[kind]
+    table = evaluate(
+        lambda u, alpha: method(values, u), scenario, max_replications=200, **OPTIONS.get(kind, {})
+    )
+    for cell in table[(table.verdict == "fail") | (table.diagnosis == "conservative")].itertuples():
+        assert re.search(r"\d", cell.cause)
+        assert not re.search(NOT_A_FIGURE, cell.cause)

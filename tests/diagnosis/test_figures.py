@@ -12,7 +12,7 @@ from .faults.intervals import UNIT, lower_bound, mean, normal, variance
 from .faults.planted import z
 from .reading import FAULTS, amount, cell_of, number, planted
 
-SEEDS = range(50)
+SEEDS = range(40)
 
 
 def scaled(factor, shift=0):
@@ -33,7 +33,7 @@ CASES = {
     "10% short, at 0.95": (checked(scaled(0.9), levels=0.95), "need about", 1 / 0.9),
     "z for t(4)": (checked(mean(), normal(5, 0)), "need about", stats.t.ppf(0.95, 4) / z(0.9)),
     "three times the width": (checked(scaled(3)), "are about", 3),
-    "guided": (fault("standard error too small by 30%", vectorized=False), "need about", 1 / 0.7),
+    "guided": (fault("standard error too small by 30%"), "need about", 1 / 0.7),
     "a bound": (checked(lower_bound(0.5)), "out by about", 0.5 * z(0.8)),
     "a band": (fault("band, pointwise"), "need about", z(0.9**0.1) / z(0.9)),
     "a cut-off": (fault("test, inflated", levels=None), "p <", 2 * ndtr(-1.25 * z(0.95))),

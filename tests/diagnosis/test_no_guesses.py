@@ -66,7 +66,7 @@ def test_half_of_the_misses_at_one_level_is_not_alpha_halved_twice(method, scena
         assert number("#% above", cell) == pytest.approx(100 * cell.miss_above, abs=0.06)
 
 
-VARIANCES = np.array([0.01, 0.05, 0.3, 0.5, 0.8])
+VARIANCES = np.array([0.02, 0.05, 0.1, 0.2, 0.4])
 
 
 def five_studies(rng, shape=()):

@@ -108,7 +108,7 @@ def faults(v: int) -> Iterator[Fault]:
 
     squares = normal(15 + 5 * v, truth=1)
     yield Fault("χ², α not halved", variance(tail=1), squares, narrow)
-    yield Fault("χ², scaled", variance(factor=1.6), squares, "biased", "upward", ("lopsided",))
+    yield Fault("χ², scaled", variance(factor=1.6), squares, "lopsided", also=("biased",))
     twice = variance(tail=0.25)
     yield Fault("χ², α halved twice", twice, squares, "conservative", "too wide", valid=True)
 

@@ -29,9 +29,9 @@ class Fault:
     """Whether it should pass, with a cause all the same."""
 
     def cells(self, seed: int, vectorized: bool) -> Iterator[Any]:
-        table = evaluate(
-            self.method, self.scenario, seed=seed, vectorized=vectorized, **self.options
-        )
+        # A valid method may pass before its slack shows.
+        options = {"replications": 2000} if self.valid else self.options
+        table = evaluate(self.method, self.scenario, seed=seed, vectorized=vectorized, **options)
         tested = table[table.role == "tested"]
         return iter((tested if self.valid else tested[tested.verdict != "pass"]).itertuples())
 
