@@ -212,7 +212,7 @@ def test_any_intervals_get_a_cause_whose_widening_would_cover(listed):
 
 
 SHARES = st.lists(st.sampled_from([0.0, 0.01, 0.05, 0.5, 1.0]), min_size=1, max_size=4)
-SHORT = Stream(Custom(lambda rng: {"u": rng.random(4)}, truth=0), start=1)
+SHORT = Stream(Custom(lambda rng, unused: {"u": rng.random(4)}, truth=0, unused=0), start=1)
 PICK = Custom(lambda rng: {"u": rng.random(2), "truth": rng.choice(["cat", "dog", "fox"])})
 PAIR = Custom(lambda rng: {"u": rng.random(2)}, truth=[0.0, 0.0])
 
@@ -237,7 +237,10 @@ KINDS = {
     "size": (lambda v, u: {"pvalue": picked(v, u)[0]}, PAIR),
     "power": (lambda v, u: {"pvalue": picked(v, u)[0]}, PAIR),
     "false alarms": (lambda v, u: {"pvalue": picked(v, u)}, SHORT),
-    "detection": (lambda v, u: {"pvalue": picked(v, u)}, SHORT.vary(change_at=2, after={})),
+    "detection": (
+        lambda v, u: {"pvalue": picked(v, u)},
+        SHORT.vary(change_at=2, after={"unused": 1}),
+    ),
 }
 OPTIONS = {
     "band": {"joint": True},

@@ -8,7 +8,7 @@ def test_a_failure_reads_like_a_note(spread):
     result.stdout.fnmatch_lines(
         [
             "mine covers 8?.?% of the time at the 90% level, clearly below its target of 89.0%*",
-            "Its intervals are centred, but about *% too narrow.",
+            "Its intervals are too narrow: * They need about *% more width (*).",
             "Binary(correlation=0.9, n_labeled=500, n_unlabeled=1000), seed 0",
             "Reproduce: pytest 'test_it.py::test_valid?mine-correlation=0.9?' --glide-seed=0 *",
         ]
