@@ -2,28 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf, isfinite, nan
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from ..cells import Figures, with_errors
+from ..methods.reading.base import Answer
 from ..scenarios.base import Array
-from . import bounds, diagnosis
-from .base import Answer, Answers, Cause, Claim, Evidence, Terms, Unreadable
-from .numbers import as_array
+from .base import BuiltIn, Terms
+from .scores import Scores
 from .sums import share
-from .tally import Scores, Tally
-
-__tracebackhide__ = True
+from .tally import Tally
 
 DRAWN = 200
 
 
 @dataclass(frozen=True)
-class Interval(Claim):
-    """An answer is (lower, upper, estimate), and the estimate is NaN where none was given."""
+class Interval(BuiltIn):
+    """An answer is (lower, upper, estimate, se). The last two are NaN where none was given."""
 
     @property
     def terms(self) -> Terms:
@@ -33,44 +31,21 @@ class Interval(Claim):
     def gives_bounds(self) -> bool:
         return True
 
-    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        if size is None and type(returned) is not tuple and _may_be_labels(returned, truth):
-            raise Unreadable(
-                "returns whole numbers that could be labels or bounds. Return a set for labels, "
-                "or a tuple for (lower, upper)",
-                "set({call})",
-            )
-        return read_bounds(returned, level, () if size is None else (size,))
+    def screen(self, answers: Sequence[Array], truth: Array, level: float) -> Mapping[int, str]:
+        return unusable(answers[0], answers[1])
 
-    def follows_level(self, returned: Any) -> bool:
-        return bounds.follows_level(returned)
-
-    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
-        faults = unusable(answers[0], answers[1])
-        if faults and diagnosis.is_estimate_and_error(answers[0], answers[1], truth):
-            return {row: f"{what}: {diagnosis.ESTIMATE_AND_ERROR}" for row, what in faults.items()}
-        return faults
-
-    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
-        lower, upper, estimate = answers
-        return [interval_scores(lower, upper, estimate, truth, upper < truth, lower > truth)]
+    def score(self, answers: Sequence[Array], truth: Array, level: float) -> Scores:
+        lower, upper, estimate, _ = answers
+        return interval_scores(lower, upper, estimate, truth, upper < truth, lower > truth)
 
     def figures(self, tally: Tally, level: float) -> Figures:
         return interval_figures(tally, level)
 
-    def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        return diagnosis.causes(evidence)
-
-    def signs(self, evidence: Evidence) -> Sequence[Cause]:
-        return diagnosis.signs(evidence)
+    def first_intervals(self, tally: Tally) -> list[list[float]]:
+        return first_intervals(tally)
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         return described(answer[0], answer[1], truth, f" at level {level:g}")
-
-
-def read_bounds(returned: Any, level: float, shape: tuple[int, ...]) -> Answer:
-    lower, upper = bounds.pair(bounds.unwrapped(returned, level), shape)
-    return lower, upper, bounds.estimate_or_nan(bounds.point_estimate(returned), shape)
 
 
 def unusable(lower: Array, upper: Array) -> dict[int, str]:
@@ -95,12 +70,12 @@ def interval_scores(
 ) -> Scores:
     missed, width, deviation = below | above, upper - lower, estimate - truth
     summed = {"below": below, "above": above}
-    if not np.isfinite(deviation @ deviation):
+    if not isfinite(np.vdot(deviation, deviation)):
         middle, given = (lower + upper) / 2 - truth, np.isfinite(deviation)
         summed["midpoints"] = ~given & np.isfinite(middle)
         deviation = np.where(given, deviation, middle)
     if not width.min() > 0:
-        summed |= {"zero width": width == 0, "zero-width misses": (width == 0) & missed}
+        summed |= {"zero width": width == 0}
     kept = {"lower": lower, "upper": upper, "truth": truth, "deviation": deviation}
     return Scores(missed, width, deviation, summed, kept)
 
@@ -110,18 +85,18 @@ def interval_figures(tally: Tally, level: float) -> Figures:
     low, high = tally.kept("lower") - truth, tally.kept("upper") - truth
     bias = deviations.mean()
     held = int(np.count_nonzero((low <= bias[0]) & (bias[0] <= high)))
-    root_width, root_width_se = (inf, nan) if tally.infinite else tally.sizes.root_mean()
+    root_width, root_width_se = (inf, nan) if tally.infinite else tally.sizes.root_mean_square()
     across = 2 * float(ndtri((1 + level) / 2))
     source = "midpoint" if tally.total("midpoints") else "given"
     return Figures(
-        point_estimate=source if deviations.count else "none",
+        point_estimate=source if deviations.n else "none",
         **with_errors(
             bias=bias,
-            spread=deviations.spread(),
+            spread=deviations.deviation(),
             implied_spread=(root_width / across, root_width_se / across),
-            rmse=deviations.root_mean(),
+            rmse=deviations.root_mean_square(),
             debiased_coverage=share(held, len(low) * tally.mass / tally.usable)
-            if deviations.count
+            if deviations.n
             else (nan, nan),
             miss_below=tally.share("below"),
             miss_above=tally.share("above"),
@@ -142,11 +117,3 @@ def first_intervals(tally: Tally) -> list[list[float]]:
 def described(lower: float, upper: float, truth: float, where: str) -> str:
     outcome = "holds" if lower <= truth <= upper else "misses"
     return f"returns ({lower:.6g}, {upper:.6g}){where}, which {outcome} the truth, {truth:.6g}"
-
-
-def _may_be_labels(returned: Any, truth: Any) -> bool:
-    """A list or an array of whole numbers, for a truth that is a whole number too."""
-    if not ((type(returned) is list or hasattr(returned, "dtype")) and float(truth).is_integer()):
-        return False
-    values = as_array(returned)
-    return values.ndim == 1 and (values.dtype.kind in "iu" or not len(values))

@@ -9,16 +9,15 @@ import numpy as np
 
 from ..cells import Figures, with_errors
 from ..errors import InputError
+from ..methods.reading.base import Answer
 from ..scenarios.base import Array
+from .base import BuiltIn, Terms
+from .scores import Scores
+from .tally import Tally
+from .steps import first_step, listed_steps, median, step_rows
+from .sums import Moments, moments
 from ..scenarios.stream import Stream
-from .base import CLEAR, Answer, Answers, Cause, Evidence, Terms, Unreadable
-from .decisions import AT_ALPHA, Decision, not_p_values, read_p_values, rejects, typing_events
-from .kept import enough
-from .steps import first_step, listed_steps, median, step_rows, timing, with_step_hint
-from .sums import Pairs
-from .tally import Scores, Tally
-
-__tracebackhide__ = True
+from .decisions import AT_ALPHA, Decision, as_answered, not_p_values, rejects
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class Monitor(Decision):
     """The step by which a change must be detected."""
 
     def __post_init__(self) -> None:
-        if self.should_reject and self.step < self._change:
+        if self.should_reject and self.step < self.change:
             raise InputError(
-                f"step={self.step} comes before the change at step {self._change}, when there is "
+                f"step={self.step} comes before the change at step {self.change}, when there is "
                 "nothing to detect. Give a later step."
             )
 
@@ -47,24 +46,18 @@ class Monitor(Decision):
         does = "raises a false alarm on {rate} of paths"
         return Terms("monitor", "false alarms", does, counts_misses=True, setting=AT_ALPHA)
 
-    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
-        try:
-            return read_p_values(returned, size, (self.stream.steps,))
-        except Unreadable as error:
-            raise with_step_hint(error, "answer") from None
-
-    def screen(self, answers: Answers, truth: Array, level: float) -> Mapping[int, str]:
+    def screen(self, answers: Sequence[Array], truth: Array, level: float) -> Mapping[int, str]:
         return not_p_values(answers[0][:, self.stream.start - 1 :])
 
-    def score(self, answers: Answers, truth: Array, level: float) -> Sequence[Scores]:
+    def score(self, answers: Sequence[Array], truth: Array, level: float) -> Scores:
         p = answers[0][:, self.stream.start - 1 :]
         first = first_step(rejects(p, level), self.stream.start)
-        summed = typing_events(p, answers[1]) | {"alarmed by": first[:, None] <= self._listed}
+        summed = {"alarmed by": first[:, None] <= self._listed}
         missed = np.isfinite(first)
         if self.should_reject:
-            summed |= {"early": first < self._change, "never": ~missed}
+            summed |= {"early": first < self.change, "never": ~missed}
             missed = summed["early"] | (first > self.step)
-        return [Scores(missed, summed=summed, kept={"first alarm": first})]
+        return Scores(missed, summed=summed, kept={"first alarm": first} | as_answered(p, answers[1]))
 
     def figures(self, tally: Tally, level: float) -> Figures:
         first, alarmed = tally.kept("first alarm"), tally.total("alarmed by")
@@ -76,42 +69,18 @@ class Monitor(Decision):
         figures = Figures(steps=step_rows(columns))
         if not self.should_reject:
             return replace(figures, median_first_miss=median(first[np.isfinite(first)]))
-        delays = first[first >= self._change] - self._change
+        delays = first[first >= self.change] - self.change
         # A path that never alarms has waited at least until the end.
-        waited = np.minimum(delays, self.stream.steps + 1 - self._change)
+        waited = np.minimum(delays, self.stream.steps + 1 - self.change)
         return replace(
             figures,
             delay_median=median(delays),
             **with_errors(
-                delay_mean=Pairs.of(waited, waited).mean(),
+                delay_mean=Moments(*moments(waited[None])[0].tolist()).mean(),
                 never_alarms=tally.share("never"),
                 early_alarms=tally.share("early"),
             ),
         )
-
-    def explain(self, evidence: Evidence) -> Sequence[Cause]:
-        if not evidence.too_many:
-            return [] if self.should_reject else [Cause("conservative", "")]
-        first = evidence.tally.kept("first alarm")
-        if not self.should_reject:
-            return [timing(evidence, first, self.stream, "false alarms")]
-        early, never = float(np.mean(first < self._change)), evidence.figures.never_alarms
-        in_time = enough(np.where(first < self._change, np.inf, first), 1 - evidence.nominal)
-        found = []
-        if early >= evidence.rate / 2 or evidence.beyond(evidence.nominal, early) > CLEAR:
-            sentence = f"{early:.1%} of its paths alarm before the change, which is no detection."
-            found.append(Cause("early", sentence))
-        late = np.mean(first > self.step) / max(1 - early, 1e-12)
-        if not found or evidence.beyond(evidence.nominal, late) * (1 - early) ** 0.5 > CLEAR:
-            delay = evidence.figures.delay_median
-            lead = (
-                f"Its median delay is {delay:,.0f} steps, and" if delay < np.inf else "It is slow:"
-            )
-            sentence = f"{lead} {never:.1%} of its paths never alarm."
-            if self.step < in_time < np.inf:
-                sentence += f" It would have the power by step {in_time:,.0f}."
-            found.append(Cause("slow", sentence))
-        return found
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         first = first_step(
@@ -121,14 +90,14 @@ class Monitor(Decision):
         return f"{alarm} at α = {1 - level:g}"
 
     @property
-    def _change(self) -> int:
+    def change(self) -> int:
         """With no change point, the null is false from the first step that is watched."""
         return self.stream.change_at or self.stream.start
 
     @cached_property
     def _listed(self) -> Array:
         # Round steps lie far apart by the time of a change, so they start afresh there.
-        after = self._change - 1 + listed_steps(1, self.stream.steps)
+        after = self.change - 1 + listed_steps(1, self.stream.steps)
         return listed_steps(
-            self.stream.start, self.stream.steps, self.step, self._change - 1, *after
+            self.stream.start, self.stream.steps, self.step, self.change - 1, *after
         )

@@ -1,1 +1,1 @@
-"""Seeded datasets, and calling an estimator on them."""
+"""Running a plan: ask, score, summarise, rule."""

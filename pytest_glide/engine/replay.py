@@ -7,11 +7,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..claims.base import Unreadable
+from ..claims.base import screened
+from ..claims.scores import by_coordinate
+from ..methods.answers import Answers
+from ..methods.reading.base import Unreadable
 from ..methods.calling import Caller
 from ..methods.isolation import reproducible
 from ..scenarios.seeding import seed_global_generators
-from .answering import Answered, Method, fault_of, screened
+from .ask import Method, fault_of
 
 __tracebackhide__ = True
 
@@ -33,14 +36,15 @@ def replay(method: Method, index: int, levels: Sequence[float]) -> str:
             try:
                 answer = claim.read(result, level, size, truth if size else truth[0])
             except Unreadable as error:
-                _stop_in(frame, f"{intro} {fault_of(caller, index, error, False).what}.")
+                _stop_in(frame, f"{intro} {fault_of(caller, index, error).what}.")
             answers = [np.asarray(part if size else [part]) for part in answer]
             for fault in screened(
-                claim, Answered(np.array([index]), answers, truth, []), level
+                claim, Answers(np.array([index]), answers, truth, []), level
             ).faults:
                 _stop_in(frame, f"{intro} {fault.what}.")
             said = f"{intro} {claim.describe(tuple(part[0] for part in answers), truth[0], level)}."
-            if any(scores.missed.any() for scores in claim.score(answers, truth, level)):
+            scores = by_coordinate(claim.score(answers, truth, level), 1, len(claim.coordinates))
+            if scores.missed.any():
                 _stop_in(frame, said)
     return said
 

@@ -1,22 +1,20 @@
-"""Making an estimator's calls in other processes, through joblib."""
+"""Making a method's calls in other processes, through joblib."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
+from itertools import pairwise
 from typing import Any, TypeVar
 
+from ..errors import whole
+from ..methods.answers import Answers, joined_by_level
+from ..methods.calling import RANDOM_BATCH
 from ..methods.isolation import Heard, reproducible, silenced
-from ..scenarios.batch import Batch
-from ..scenarios.span import Piece
-from .answering import Answered, Method, answer, gathered
+from ..scenarios.datasets import cut
+from ..scenarios.span import Span
+from .ask import Method, ask
 
 T = TypeVar("T")
-
-_ONE_AT_A_TIME = threading.RLock()
-"""Seeds and standard streams belong to a whole process, and Dask may run threads in it."""
 
 
 @dataclass(frozen=True)
@@ -25,40 +23,47 @@ class Workers:
     parallel: Any
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[T]:
-        return list(self.parallel((_alone, (function, *task), {}) for task in tasks))
+        return list(self.parallel((function, task, {}) for task in tasks))
 
-    def answers_on(
-        self, method: Method, piece: Piece, levels: Sequence[float]
-    ) -> tuple[list[Answered], Heard]:
-        """A vectorized method gets the batches that it would get in this process."""
-        share = -(-(piece.stop - piece.start) // self.count)
+    def ask(
+        self, method: Method, span: Span, levels: Sequence[float]
+    ) -> tuple[list[Answers], Heard]:
+        """Each worker draws its own datasets, so only the answers travel."""
+        shares = list(self._shares(method, span))
+        results = self.map(_ask_there, ((method, *share, levels) for share in shares))
+        found, heard = [], Heard()
+        for (start, stop), (answers, heard_there) in zip(shares, results, strict=True):
+            found.append(answers)
+            heard += heard_there
+            if answers[0].replications < stop - start:
+                break
+        return joined_by_level(found), heard
 
-        def parts() -> Iterator[Batch]:
-            for batch in method.caller.batches(piece):
-                size = batch.size if method.caller.estimator.vectorized else share
-                yield from (batch.part(first, first + size) for first in range(0, batch.size, size))
-
-        results = self.map(_heard_answering, ((method, part, levels) for part in parts()))
-        found = gathered((answered for answered, _, _ in results), piece.start)
-        wanted = [heard for _, heard, start in results if start < piece.start + found[0].size]
-        return found, reduce(add, wanted)
+    def _shares(self, method: Method, span: Span) -> Iterable[tuple[int, int]]:
+        """A method whose batches matter gets those that it would get in this process."""
+        caller, size = method.caller, -(-len(span) // self.count)
+        if caller.in_batches and not caller.on_counts:
+            return cut(span.start, span.stop, span.datasets.rows_block)
+        if caller.in_batches:
+            size = RANDOM_BATCH if caller.depends_on_batch else len(span)
+        return pairwise([*range(span.start, span.stop, size), span.stop])
 
 
 @contextmanager
-def started(count: int) -> Iterator[Workers]:
+def started(count: int) -> Iterator[Workers | None]:
+    """None for one, which is this process."""
+    if count != -1 and whole("workers, or -1 for one on each core,", count, 1, 100_000) == 1:
+        yield None
+        return
     from joblib import Parallel, effective_n_jobs
 
     with Parallel(n_jobs=count, batch_size=1) as parallel:
         yield Workers(effective_n_jobs(count), parallel)
 
 
-def _alone(function: Callable[..., T], *arguments: Any) -> T:
-    with _ONE_AT_A_TIME:
-        return function(*arguments)
-
-
-def _heard_answering(
-    method: Method, batch: Batch, levels: Sequence[float]
-) -> tuple[list[Answered], Heard, int]:
+def _ask_there(
+    method: Method, start: int, stop: int, levels: Sequence[float]
+) -> tuple[list[Answers], Heard]:
     with reproducible(), silenced() as heard:
-        return answer(method, batch, levels, lambda _: True), heard, batch.start
+        span = Span(method.caller.datasets, start, stop)
+        return ask(method, span, levels, lambda _: True), heard

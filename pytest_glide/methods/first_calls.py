@@ -1,6 +1,5 @@
 """A method's first calls, which show what kind of answer it gives and how the level reaches it."""
 
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..scenarios.base import Array
 from .calling import HOPELESS_AFTER, Caller
+from .isolation import breakages
 from .levels import CONFIDENCE, SIGNIFICANCE
 from .reading.base import Answer, Reader
 
@@ -58,9 +58,8 @@ class FirstCalls:
         if key not in self._results:
             values, seed = caller.values(caller.alone(index)), caller.datasets.estimator_seed(index)
             self._results[key] = None
-            random.seed(seed)
             # The run itself will meet the same exception, and report it.
-            with suppress(Exception, SystemExit):
+            with suppress(*breakages()):
                 self._results[key] = caller.call(values, level, seed)
         return self._results[key]
 
@@ -78,7 +77,7 @@ class FirstCalls:
     def read(self, reader: Reader, index: int, result: Any, level: float) -> Answer | None:
         """The answer in a result for that dataset. None if there is none."""
         truth = self.truth(index)
-        with suppress(Exception, SystemExit):
+        with suppress(*breakages()):
             return reader.read(result, level, self.size, truth if self.size else truth[0])
         return None
 

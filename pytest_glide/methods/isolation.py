@@ -1,9 +1,10 @@
-"""Keeps an estimator's side effects away from other checks and from the log."""
+"""Keeps a method's side effects away from other checks and from the log."""
 
 import io
 import logging
 import os
 import sys
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ from ..scenarios.seeding import global_generators_restored
 ALLOCATOR_HINT = 30 * 2**20
 """Once it has freed a block this large, glibc reuses smaller ones instead of returning them to the
 system. That saves about a third of a simulation's time, which would go to page faults."""
+
+_TURN, _THREAD = threading.Lock(), threading.local()
 
 
 @dataclass(frozen=True)
@@ -64,20 +67,36 @@ class _Sink(io.BufferedIOBase):
         """A logging handler may go on using the stream that it was made with."""
 
 
+def breakages() -> tuple[type[BaseException], ...]:
+    """What breaks a replication. A method must not be able to skip its own check."""
+    pytest = sys.modules.get("pytest")
+    outcomes = (pytest.skip.Exception, pytest.xfail.Exception) if pytest else ()
+    return Exception, SystemExit, *outcomes
+
+
 @contextmanager
 def reproducible() -> Iterator[None]:
-    """Threads slow xdist workers down, and their number changes the last bits of a product."""
+    """Seeds, BLAS and the standard streams belong to a whole process, so threads take turns."""
+    if getattr(_THREAD, "has_turn", False):
+        yield
+        return
     with (
+        _TURN,
         global_generators_restored(),
         np.errstate(divide="warn", over="warn", invalid="warn", under="ignore"),
+        # BLAS threads slow workers down, and their number changes the last bits of a product.
         _thread_pools(len(sys.modules)).limit(limits=1),
     ):
-        yield
+        _THREAD.has_turn = True
+        try:
+            yield
+        finally:
+            _THREAD.has_turn = False
 
 
 @contextmanager
 def silenced() -> Iterator[Heard]:
-    """A warning is never an error here, so ``-W error`` cannot change a verdict."""
+    """For use within ``reproducible``. A warning is no error here, even under ``-W error``."""
     heard, disabled = Heard(), logging.root.manager.disable
     sink: Any = _Sink(heard)
     stream = io.TextIOWrapper(sink, "utf-8", "backslashreplace", write_through=True)

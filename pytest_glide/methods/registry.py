@@ -77,7 +77,7 @@ def register(
         one_of("option of register", option, ["name", *Registration.__annotations__])
     if fn is None:
         return lambda function: register(function, name=name, **options)
-    options.setdefault("vectorized", _declares_vectorized(fn))
+    options.setdefault("vectorized", declares(fn, "vectorized"))
     estimator = Estimator(fn, default_name(fn) if name is None else name, **options)
     if estimator.name in registered:
         raise InputError(
@@ -105,7 +105,7 @@ def _from_function(function: Callable[..., Any]) -> Estimator:
     entries = [entry for entry in registered.values() if entry.function == function]
     if len(entries) == 1:
         return entries[0]
-    bare = Estimator(function, default_name(function), vectorized=_declares_vectorized(function))
+    bare = Estimator(function, default_name(function), vectorized=declares(function, "vectorized"))
     if not entries:
         if not isinstance(function, partial):
             return bare
@@ -128,12 +128,13 @@ def _same_scenario(first: Any, second: Any) -> bool:
     return str(first) == str(second) and (not hasattr(first, "same_as") or first.same_as(second))
 
 
-def _declares_vectorized(function: object) -> bool:
+def declares(function: object, trait: str) -> bool:
+    """Whether a function has set that attribute to True, as the shipped estimators do."""
     if isinstance(function, partial):
-        return _declares_vectorized(function.func)
-    # functools.wraps copies attributes to a wrapper, which may well handle one dataset only.
-    is_copied = hasattr(getattr(function, "__wrapped__", None), "vectorized")
-    return getattr(function, "vectorized", False) is True and not is_copied
+        return declares(function.func, trait)
+    # functools.wraps copies attributes to a wrapper, of which they may well be untrue.
+    is_copied = hasattr(getattr(function, "__wrapped__", None), trait)
+    return getattr(function, trait, False) is True and not is_copied
 
 
 def begin_session() -> Callable[[], None]:

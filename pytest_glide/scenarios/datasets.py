@@ -74,8 +74,8 @@ class Datasets:
             self._counts_block = min(COUNTS_BLOCK, max(1, BLOCK_VALUES // 2 // kinds))
             values, listed = self.tabulation.rows, False
         # Datasets that are drawn one by one may be slow to draw, so few are drawn ahead.
-        self._rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
-        self._rows_at_once = self._rows_block * (
+        self.rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
+        self._rows_at_once = self.rows_block * (
             ROWS_BLOCKS_AT_ONCE if values < BLOCK_VALUES else 1
         )
 
@@ -128,7 +128,7 @@ class Datasets:
     @cached_property
     def digest(self) -> str:
         """A digest of a few datasets, drawn as the first ones are. It shows if the data changed."""
-        count = min(DIGESTED, self._rows_block)
+        count = min(DIGESTED, self.rows_block)
         data: object
         if self.listing is not None:
             first = {name: column[:count] for name, column in self.listing.columns.items()}
@@ -149,8 +149,8 @@ class Datasets:
         """That many datasets, or all of them if there are fewer."""
         return count if self.listing is None else min(count, len(self.listing.chances))
 
-    def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        """Cut a range into pieces whose answers fit in memory and are measured together."""
+    def spans(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Cut a range into spans whose answers fit in memory and are measured together."""
         if self.tabulation is None:
             return cut(start, stop, self._rows_at_once)
         return cut(start, stop, self._counts_block * COUNTS_BLOCKS_AT_ONCE)
@@ -158,8 +158,8 @@ class Datasets:
     def rows(self, start: int, stop: int) -> Iterator[Batch]:
         if stop > (count := self.at_most(stop)):
             raise InputError(f"{self.scenario} has only {count:,} outcomes, counted from 0.")
-        for first, last in cut(start, stop, self._rows_block):
-            block = self._block(Purpose.ROWS, first // self._rows_block, self._draw_rows)
+        for first, last in cut(start, stop, self.rows_block):
+            block = self._block(Purpose.ROWS, first // self.rows_block, self._draw_rows)
             yield block.part(first - block.start, last - block.start)
 
     def counts(self, start: int, stop: int) -> Batch:
@@ -210,7 +210,7 @@ class Datasets:
         return found
 
     def _draw_rows(self, rng: Generator, block: int) -> Batch:
-        start, size = block * self._rows_block, self._rows_block
+        start, size = block * self.rows_block, self.rows_block
         if self.listing is not None:
             listed = {
                 name: column[start : start + size] for name, column in self.listing.columns.items()

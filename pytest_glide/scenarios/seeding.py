@@ -20,3 +20,21 @@ def global_generators_restored() -> Iterator[None]:
     finally:
         np.random.set_state(numpy_state)
         random.setstate(python_state)
+
+
+class GeneratorWatch:
+    """Seeds the global generators once, and then tells whether anything has drawn from them.
+
+    Seeding takes as long as a cheap method does, and keeping a twin of each in step far less.
+    """
+
+    def __init__(self, seed: int) -> None:
+        seed_global_generators(seed)
+        _NUMPY_TWIN.seed(seed)
+        _PYTHON_TWIN.seed(seed)
+
+    def were_used(self) -> bool:
+        return np.random.random() != _NUMPY_TWIN.random() or random.random() != _PYTHON_TWIN.random()
+
+
+_NUMPY_TWIN, _PYTHON_TWIN = np.random.RandomState(0), random.Random(0)

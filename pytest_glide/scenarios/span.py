@@ -12,21 +12,30 @@ from .datasets import Datasets
 
 
 @dataclass(frozen=True)
-class Piece:
+class Span:
     """The datasets that every method reads in turn, drawn once for them all."""
 
     datasets: Datasets
     start: int
     stop: int
 
-    def up_to(self, stop: int) -> "Piece":
-        return self if stop == self.stop else Piece(self.datasets, self.start, stop)
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def between(self, start: int, stop: int) -> "Span":
+        return self if (start, stop) == (self.start, self.stop) else Span(self.datasets, start, stop)
 
     def batches(self, on_counts: bool) -> Iterable[Batch]:
         if on_counts:
             return [self._counts]
-        # As rows, a piece of a tabulated scenario would not fit in memory.
+        # As rows, a span of a tabulated scenario would not fit in memory.
         return self.datasets.rows(self.start, self.stop) if self.datasets.tabulation else self._rows
+
+    def truths(self) -> Array:
+        truth = self.datasets.truth
+        if truth.is_drawn:
+            return np.concatenate([batch.truth for batch in self._rows])
+        return np.broadcast_to(truth.value, (len(self), *truth.value.shape))
 
     def costs(self) -> Array | None:
         if not self.datasets.has_cost:

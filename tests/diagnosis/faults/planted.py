@@ -9,14 +9,7 @@ from scipy.special import ndtri
 from pytest_glide import Scenario, evaluate
 
 Mark = Literal["right", "neither", "wrong"]
-SLIPS = (
-    "ignores the level",
-    "level with α",
-    "α is halved",
-    "halved twice",
-    "count + 1",
-    "fixed-time",
-)
+SLIPS = ("ignores the level", "level with α", "not halved", "halved twice", "count + 1")
 """Phrases that name one slip, and so are wrong of any other fault."""
 
 
@@ -36,16 +29,16 @@ class Fault:
     """Whether it should pass, with a cause all the same."""
 
     def cells(self, seed: int, vectorized: bool) -> Iterator[Any]:
-        table = evaluate(
-            self.method, self.scenario, seed=seed, vectorized=vectorized, **self.options
-        )
+        # A valid method may pass before its slack shows.
+        options = {"replications": 2000} if self.valid else self.options
+        table = evaluate(self.method, self.scenario, seed=seed, vectorized=vectorized, **options)
         tested = table[table.role == "tested"]
         return iter((tested if self.valid else tested[tested.verdict != "pass"]).itertuples())
 
     def mark(self, cell: Any) -> Mark:
         given, right = set(cell.diagnosis.split(", ")), set(self.labels.split(", "))
         slipped = any(slip in cell.cause and slip not in self.says for slip in SLIPS)
-        if slipped or given - right - {"", "unexplained", *self.also}:
+        if slipped or given - right - {"", *self.also}:
             return "wrong"
         return "right" if right <= given and self.says in cell.cause else "neither"
 
