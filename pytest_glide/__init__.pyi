@@ -6,9 +6,14 @@ from .cells import Figures as Figures
 from .claims.base import Cause as Cause
 from .claims.base import Claim as Claim
 from .claims.base import Terms as Terms
-from .claims.base import Unreadable as Unreadable
-from .claims.tally import Scores as Scores
+from .claims.scores import Scores as Scores
+from .claims.sums import Sums as Sums
+from .criteria.base import Criterion as Criterion
+from .criteria.base import Ruling as Ruling
+from .criteria.base import Shift as Shift
+from .criteria.rule import Rule as Rule
 from .errors import InputError as InputError
+from .methods.reading.base import Unreadable as Unreadable
 from .methods.registry import Estimator as Estimator
 from .methods.registry import register as register
 from .plugin.checks import CheckResult as CheckResult

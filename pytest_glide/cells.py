@@ -8,6 +8,7 @@ Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
 Basis: TypeAlias = Literal["sampled", "guided", "exact"]
 Check: TypeAlias = Literal["coverage", "ess", "size", "power"]
 TRUE_ONLY, PROXY_ONLY = "True only", "Proxy only"
+OTHER_DATASETS = "Its datasets differ from the stored ones, although the seed is the same."
 SIDE_BY_SIDE = "side by side"
 """The sweep of cells that several estimators gave on the same datasets."""
 
@@ -169,8 +170,39 @@ class Cell(Figures):
     def subject(self) -> str:
         return f"{self.estimator}[{self.coordinate}]" if self.coordinate else self.estimator
 
+    @property
+    def name(self) -> str:
+        """The subject of a sentence about it."""
+        return (
+            f"Coordinate {self.coordinate} of {self.estimator}"
+            if self.coordinate
+            else self.estimator
+        )
+
+    @property
+    def counted(self) -> str:
+        """What its figures rest on."""
+        total = f"{self.replications:,}"
+        if self.basis == "guided":
+            return f"guided, with {self.misses:,} misses in {total} replications"
+        if self.basis == "exact":
+            return f"exactly, over {total} outcomes"
+        subgroup = f"the {self.judged:,} in its subgroup, of " * (self.judged != self.replications)
+        return f"{subgroup}{total} replications"
+
+    @property
+    def is_unfinished_sum(self) -> bool:
+        """Some of the listed outcomes say nothing of the rest."""
+        return self.basis == "exact" and self.verdict == "inconclusive"
+
     def __str__(self) -> str:
         return f"{self.subject} at {self.setting} in {self.scenario}"
+
+
+def datasets_differ(stored: Cell, cell: Cell) -> bool:
+    """Whether the same seed gave other data. Runs of formats 1 and 2 cannot tell."""
+    known = bool(stored.datasets and cell.datasets)
+    return known and stored.seed == cell.seed and stored.datasets != cell.datasets
 
 
 def explain(cells: list[Cell]) -> str:

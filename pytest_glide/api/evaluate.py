@@ -1,29 +1,45 @@
 """The harness without pytest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
+from ..cells import Cell
 from ..checks.planning import AMPLE
-from ..checks.settings import PROFILES, Levels, Options
-from ..checks.study import Study, run_all
+from ..checks.progress import Progress
+from ..checks.questions.base import Question
+from ..checks.questions.coverage import Coverage, Efficiency
+from ..checks.questions.rejection import Rejection
+from ..checks.settings import PROFILES, Levels, Settings
+from ..checks.study import Context, Outcome, Place, Study
 from ..claims.base import Claim
+from ..engine.workers import started
 from ..errors import MAX_REPLICATIONS, InputError, whole
 from ..methods.isolation import reproducible
-from ..methods.registry import EstimatorLike, Expect, resolve
-from ..questions.base import Question
-from ..questions.coverage import Coverage, Efficiency
-from ..questions.rejection import Rejection
+from ..methods.registry import EstimatorLike
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets
 from ..scenarios.sweep import scenarios_in
-from ..search.running import Search, asks_for_search
+from ..search.running import Search
 from .ranking import named_apart, side_by_side
+from .studies import Keywords, method_options, settings_of, studies_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended ``evaluate``. The results of the scenarios that had finished are in ``table``."""
+
+    def __init__(self, table: "pd.DataFrame") -> None:
+        super().__init__(
+            f"{table.study.nunique():,} scenarios had finished. Their results are in this "
+            "exception's .table, which at a prompt is sys.last_value.table."
+        )
+        self.table = table
 
 
 def evaluate(
@@ -40,14 +56,8 @@ def evaluate(
     alpha: Levels | None = None,
     power: float | None = None,
     null: Any = None,
-    guide: EstimatorLike | None = None,
-    search: Mapping[str, Any] | None = None,
-    search_settings: int | None = None,
     workers: int = 1,
-    expect: Expect | None = None,
-    vectorized: bool | None = None,
-    allow_errors: float | None = None,
-    **options: Unpack[Options],
+    **keywords: Unpack[Keywords],
 ) -> "pd.DataFrame":
     """Run a check and assert nothing. Its keywords say which: by default, that of coverage.
 
@@ -55,41 +65,69 @@ def evaluate(
     the ESS. It runs exactly ``replications`` datasets, or by default until each verdict is settled.
     Several estimators, in a list or a dict, are run on the same datasets and ranked.
     """
-    from ..reports.tables import as_frame
-
     several = isinstance(estimator, list | tuple | Mapping)
-    overrides = {"expect": expect, "vectorized": vectorized, "allow_errors": allow_errors}
-    chosen = named_apart(estimator if several else [estimator], **overrides)
-    other = None if baseline is None else resolve(baseline)
-    question: Question = Coverage(joint, claim, step, other, baseline_scenario)
+    methods = named_apart(estimator if several else [estimator], **method_options(keywords))
+    of_widths: dict[str, Any] = {"baseline": baseline, "baseline_scenario": baseline_scenario}
+    question: Question = Coverage(joint=joint, given_claim=claim, step=step, **of_widths)
     if alpha is not None or power is not None:
-        for_widths = {"labels": labels, "ratio": ratio, "baseline": other, "joint": joint or None}
-        _refuse_beside("alpha or power", baseline_scenario=baseline_scenario, **for_widths)
-        question = Rejection(power, null, step, claim)
+        _refuse_beside(
+            "alpha or power", labels=labels, ratio=ratio, joint=joint or None, **of_widths
+        )
+        question = Rejection(alpha=alpha, power=power, null=null, step=step, given_claim=claim)
     else:
         _refuse_beside("a check of coverage", null=null)
         if labels is not None or ratio is not None:
-            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
-    exactly = PROFILES["ci"].changed({"max_replications": options.get("replications")})
-    settings = question.settings(exactly, None, alpha, options)
-    guiding = None if guide is None else resolve(guide)
-    if asks_for_search(search, search_settings):
-        # Each search ends at a setting of its own, so there is nothing to rank.
-        how = settings, question, guiding, search, search_settings
-        searches = [Search(each, at, *how) for at in scenarios_in(scenarios) for each in chosen]
-        ended = enumerate(run_all(searches, workers))
-        rows = [replace(cell, study=index) for index, each in ended for cell in each.cells]
-        return as_frame(Run(rows, provenance("ci", settings)))
-    if several and settings.rule.replications is None:
-        # A verdict may come too soon to tell two widths apart.
-        settings = settings.changed({"replications": AMPLE})
-    points = scenarios_in(scenarios)
-    studies = [Study(each, at, settings, question, guiding) for at in points for each in chosen]
-    results, cells = iter(run_all(studies, workers)), []
-    for index in range(len(points)):
-        rivals = list(islice(results, len(chosen)))
-        found = side_by_side(rivals) if several else rivals[0].cells
-        cells += [replace(cell, study=index) for cell in found]
+            question = Efficiency(**vars(question), least_labels=labels, ratio=ratio)
+    # Each search ends at a setting of its own, so there is nothing to rank.
+    is_ranked = several and keywords.get("search") is None
+    settings = _settings(question, keywords, is_ranked)
+    studies = studies_of(
+        methods, scenarios_in(scenarios), question, settings, keywords, asserts=False
+    )
+
+    rivals, cells, waiting = len(methods) if is_ranked else 1, list[Cell](), list[Outcome]()
+    try:
+        for outcome in _run_all(studies, rivals, workers):
+            waiting.append(outcome)
+            if len(waiting) == rivals:
+                cells += side_by_side(waiting) if is_ranked else outcome.cells
+                waiting.clear()
+    except KeyboardInterrupt:
+        if cells:
+            raise Interrupted(_table(cells, settings)) from None
+        raise
+    return _table(cells, settings)
+
+
+def _settings(question: Question, keywords: Keywords, is_ranked: bool) -> Settings:
+    count, profile = keywords.get("replications"), PROFILES["ci"]
+    if count is not None and keywords.get("max_replications") is None:
+        profile = replace(profile.changed({"max_replications": count}), is_fixed=True)
+    settings = settings_of(question, profile, keywords)
+    # A verdict may come too soon to tell two widths apart.
+    return settings.changed({"replications": AMPLE}) if is_ranked and count is None else settings
+
+
+def _run_all(studies: Sequence[Study | Search], rivals: int, count: int) -> Iterator[Outcome]:
+    """Many studies are spread whole among the workers. Of a few, each one's calls are spread."""
+    places = [Place(study=index // rivals) for index in range(len(studies))]
+    terminal = sys.stderr if sys.stderr.isatty() else None
+    with closing(Progress(terminal)) as progress, started(count) as workers:
+        if workers and len(studies) >= workers.count:
+            contexts = (Context(place=place) for place in places)
+            yield from workers.map(_run, zip(studies, contexts, strict=True))
+        else:
+            for study, place in zip(studies, places, strict=True):
+                yield study.run(Context(progress, workers, place))
+
+
+def _run(study: Study | Search, context: Context) -> Outcome:
+    return study.run(context)
+
+
+def _table(cells: list[Cell], settings: Settings) -> "pd.DataFrame":
+    from ..reports.tables import as_frame
+
     return as_frame(Run(cells, provenance("ci", settings)))
 
 

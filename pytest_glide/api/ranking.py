@@ -4,31 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import inf, isnan, nan
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..cells import SIDE_BY_SIDE, Cell
-from ..claims.sums import Pairs
+from ..checks.study import Outcome, Widths
+from ..claims.sums import Moments, moments
 from ..errors import InputError
 from ..methods.registry import Estimator, resolve
-from ..scenarios.base import Array
 from ..scenarios.describing import describe
 
 TIE = 3.0
 """Two widths tie unless they differ by this many standard errors."""
-
-
-class Widths(NamedTuple):
-    rows: Array
-    values: Array
-
-
-class Measured(NamedTuple):
-    """A study's cells, and the widths behind each tested one, by level and coordinate."""
-
-    cells: list[Cell]
-    widths: Mapping[tuple[float, str], Widths]
 
 
 def named_apart(given: Any, **overrides: Any) -> list[Estimator]:
@@ -48,11 +36,11 @@ def _renamed(estimators: list[Estimator], fuller_names: list[str]) -> list[Estim
     return [replace(each, name=name) if uses[each.name] > 1 else each for each, name in pairs]
 
 
-def side_by_side(studies: Sequence[Measured]) -> list[Cell]:
+def side_by_side(studies: Sequence[Outcome]) -> list[Cell]:
     """The cells of one scenario: the estimators', and then once each the baselines'."""
     tested: dict[tuple[float, str], list[tuple[Cell, Widths | None]]] = defaultdict(list)
     baselines: dict[object, Cell] = {}
-    for cells, widths in studies:
+    for cells, _, widths in studies:
         for cell in cells:
             place = cell.level, cell.coordinate
             if cell.role == "tested":
@@ -82,7 +70,7 @@ def _ranked(rivals: list[tuple[Cell, Widths | None]]) -> list[Cell]:
             return (0.0 if mine == theirs else mine - theirs), 0.0
         _, here, there = np.intersect1d(sized[k].rows, sized[other].rows, return_indices=True)
         differences = sized[k].values[here] - sized[other].values[there]
-        return Pairs.of(differences, differences).mean()
+        return Moments(*moments(differences[None])[0].tolist()).mean()
 
     reference = min(valid, key=lambda k: cells[k].width_mean)
     order = sorted(valid, key=lambda k: gap(k, reference)[0])

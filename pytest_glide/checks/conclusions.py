@@ -1,132 +1,303 @@
-"""Filling in a study's cells once it has run."""
+"""Filling in a study's cells once it has run: their figures, their verdicts and the words."""
 
-from dataclasses import replace
-from math import nan
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, nan
+from typing import Any, NamedTuple
 
-from ..cells import Cell, Figures
-from ..claims.base import Cause, Claim
-from ..claims.intervals import first_intervals
+import numpy as np
+
+from ..cells import Cell, Verdict
+from ..claims.base import Cause, Claim, Evidence, Terms
+from ..claims.sums import Sums
 from ..claims.tally import Tally
-from ..criteria.dependence import follow_each_other
-from ..diagnosis.causes import BROKEN, figures_of
-from ..engine.guiding import Key
+from ..criteria.base import Criterion, Finding
+from ..criteria.bounded_mean import BoundedMean
+from ..criteria.soundness import Breakage, OnBaseline
+from ..diagnosis.causes import causes
+from ..diagnosis.swapped import hint_for_swapped
 from ..engine.loop import State
 from ..engine.plan import Plan
-from ..measures.shared import ess_figures, reach_figures
-from .findings import Outcome, finding
+from ..engine.repetition import repetition
+from ..engine.steps import outlook
+from ..methods.calling import Misbehaviour
+from ..methods.isolation import reproducible, silenced
+
+BROKEN = ("raising", "unusable")
 
 
-def concluded(blank: Cell, plan: Plan, state: State, stopped_by: str) -> list[Cell]:
-    """The tested method's cells, and then those of each baseline."""
-    outcomes = {key: _outcome(plan, state, key, blank.n_labeled) for key in plan.keys}
-    blank = replace(blank, notes=str(state.summary.heard))
-    cells = [
-        _tested(blank, outcome, state.causes(plan, key), state.judged(key), stopped_by)
-        for key, outcome in outcomes.items()
-    ]
-    if blank.expect == "invalid":
-        cells = _as_control(cells)
-    for position, method in enumerate(plan.methods[1:], 1):
-        cells += [
-            _compared(blank, outcome, method.claim, position) for outcome in outcomes.values()
-        ]
-    return cells
+class Stop(NamedTuple):
+    """What ends a run whose cells are not all settled."""
+
+    limit: str
+    is_budget: bool = False
+    """A budget lets an open cell pass. Any other limit fails it."""
 
 
-def _outcome(plan: Plan, state: State, key: Key, labels: float) -> Outcome:
-    tallies, required = state.summary.tallies[key], plan.requirements[key.level]
-    estimate = required.rate.estimate(tallies[0])
-    figures = figures_of(plan.claim, tallies[0], key.level, estimate) | reach_figures(tallies[0])
-    if len(tallies) > 1:
-        figures |= ess_figures(tallies[0], tallies[1], labels)
-    return Outcome(
-        names=[method.caller.estimator.name for method in plan.methods],
-        coordinate=plan.claim.coordinates[key.coordinate],
-        claim=plan.claim,
-        level=key.level,
-        rate=required.rate,
-        ess=required.ess,
-        labels=labels,
-        rulings=state.rulings[key],
-        tallies=tallies,
-        figures=Figures(**_without_errors(figures) if tallies[0].is_exact else figures),
-        basis=estimate.basis,
-    )
+@dataclass(frozen=True)
+class Conclusions:
+    blank: Cell
+    plan: Plan
+    state: State
+    stop: Stop
 
+    def cells(self) -> list[Cell]:
+        """The tested method's cells, and then those of each baseline."""
+        coordinates = range(len(self.plan.claim.coordinates))
+        places = [(level, k) for k in coordinates for level in self.plan.criteria]
+        cells = [self._tested(level, k) for level, k in places]
+        if self.blank.expect == "invalid":
+            cells = _as_control(cells)
+        for method in range(1, len(self.plan.methods)):
+            cells += [self._beside(method, level, k) for level, k in places]
+        return cells
 
-def _without_errors(figures: dict[str, Any]) -> dict[str, Any]:
-    return figures | {name: 0 * value for name, value in figures.items() if name.endswith("_se")}
+    @cached_property
+    def tallies(self) -> dict[float, list[list[Tally]]]:
+        """By level, coordinate and method."""
+        coordinates = range(len(self.plan.claim.coordinates))
+        return {
+            level: [[Tally(each, k) for each in summary.tallies] for k in coordinates]
+            for level, summary in self.state.summaries.items()
+        }
 
-
-def _placed(outcome: Outcome) -> dict[str, Any]:
-    """The fields that say which cell it is, and what was claimed there."""
-    terms, rate = outcome.claim.terms, outcome.rate
-    return {
-        "claim": terms.name,
-        "measure": terms.measure,
-        "width_name": terms.size,
-        "coordinate": outcome.coordinate,
-        "level": outcome.level,
-        "alpha": round(1 - outcome.level, 12),
-        "nominal": round(outcome.in_own_terms(rate.nominal), 12),
-        "target": outcome.in_own_terms(rate.allowed),
-    }
-
-
-def _tested(
-    blank: Cell, outcome: Outcome, found: list[Cause], judged: Tally, stopped_by: str
-) -> Cell:
-    rulings, tally, ess = outcome.rulings, outcome.tallies[0], outcome.ess
-    verdict, said = rulings.verdict, finding(outcome, stopped_by)
-    labels = [cause.label for cause in found if cause.label]
-    if rulings.broken is None and (doubt := _doubt(outcome, judged)):
-        verdict, found, labels, said = "error", [], [doubt.label], doubt.sentence
-    fault = None if rulings.broken is None else outcome.tallies[rulings.broken].first_fault
-    undercovers = rulings.rate.verdict == "fail" and not rulings.rate.too_few
-    first_bad = fault.replication if fault else tally.first_miss if undercovers else None
-    return replace(
-        blank,
-        **vars(
-            replace(outcome.figures, intervals=[] if verdict == "pass" else first_intervals(tally))
-        ),
-        **_placed(outcome),
-        basis=outcome.basis,
-        verdict=verdict,
-        ok=verdict == "pass",
-        # The ESS and the rate of its baseline are two more ways to fail.
-        false_failure=outcome.rate.rule.false_failure * (0 if tally.is_exact else 3 if ess else 1),
-        bound=outcome.in_own_terms(rulings.rate.bound),
-        ess_minimum=ess.minimum * outcome.labels if ess else nan,
-        diagnosis=", ".join(dict.fromkeys(labels)),
-        finding=said,
-        cause=" ".join(cause.sentence for cause in found if cause.sentence),
-        first_bad=-1 if first_bad is None or rulings.broken else first_bad,
-        trace=fault.trace if fault else "",
-    )
-
-
-def _doubt(outcome: Outcome, tally: Tally) -> Cause | None:
-    """A reason not to trust the replications, whatever they say."""
-    name = outcome.names[0]
-    if reason := outcome.claim.doubt(tally):
-        return Cause("ambiguous", f"{name} {reason}")
-    if follow_each_other(tally):
-        return Cause(
-            "dependent",
-            f"Each answer of {name} resembles the one before, so its replications are not "
-            "independent. Either it or the scenario's draw carries something over between calls.",
+    def _tested(self, level: float, k: int) -> Cell:
+        claim, rulings, tallies = self.plan.claim, self.state.rulings[level], self.tallies[level][k]
+        verdict, failed = rulings.verdict(k)
+        own, tally = own_criterion(rulings.criteria), tallies[0]
+        risks = (criterion.false_failure for criterion in rulings.criteria)
+        cell = self._cell(
+            claim,
+            tally,
+            level,
+            k,
+            self._figures[level],
+            verdict=verdict,
+            ok=verdict == "pass" or (verdict == "inconclusive" and self.stop.is_budget),
+            false_failure=0.0 if tally.is_exact else sum(risks),
+            width_reach=tally.width_reach,
+            intervals=[] if verdict == "pass" else claim.first_intervals(tally),
         )
-    return None
+        if not isinstance(failed, Breakage) and (doubt := self._doubts[k]):
+            return refused(cell, doubt)
+        row = rulings.criteria.index(own)
+        own_verdict = _verdict(rulings.passed[row, k], rulings.failed[row, k])
+        bound = _bound(own, cell, claim.terms, own_verdict)
+        if failed:
+            finding = failed.finding(cell, claim.terms, tallies)
+        else:
+            finding = Finding(self._unfailed(own, cell, level, k))
+        found = [Cause(finding.label, finding.cause)] if finding.label else []
+        if isinstance(own, BoundedMean) and verdict != "error":
+            found += causes(claim, self._evidence(own, cell, own_verdict, k))
+        return replace(
+            cell,
+            bound=bound,
+            diagnosis=", ".join(dict.fromkeys(cause.label for cause in found if cause.label)),
+            finding=" ".join(filter(None, [finding.sentence, *self._asides(cell, tally, failed)])),
+            cause=" ".join(cause.sentence for cause in found if cause.sentence),
+            first_bad=-1 if finding.replication is None else finding.replication,
+            trace=finding.trace,
+        )
+
+    def _beside(self, method: int, level: float, k: int) -> Cell:
+        """A baseline's cell, judged once on the same datasets."""
+        claim, tally = self.plan.methods[method].claim, self.tallies[level][k][method]
+        criterion, figures, passes, fails = self._of_baselines[level][method]
+        verdict, labels = _verdict(passes[k], fails[k]), self.blank.n_labeled
+        more: dict[str, Any] = {}
+        if method == 1 and tally.sizes.n and not tally.infinite:
+            more = {"ess_ratio": 1.0, "ess": labels, "ess_mse": labels}
+            more |= {f"{name}_se": 0 * value for name, value in more.items()}
+        cell = self._cell(
+            claim,
+            tally,
+            level,
+            k,
+            figures,
+            estimator=self.plan.methods[method].name,
+            role="comparison",
+            expect="",
+            notes="",
+            verdict="error" if tally.errors else verdict,
+            **more,
+        )
+        if verdict == "inconclusive":
+            return cell
+        return replace(cell, bound=_bound(criterion, cell, claim.terms, verdict))
+
+    def _cell(
+        self,
+        claim: Claim,
+        tally: Tally,
+        level: float,
+        k: int,
+        figures: Mapping[str, Any],
+        **more: Any,
+    ) -> Cell:
+        terms = claim.terms
+        values = vars(claim.figures(tally, level)) if tally.usable else {}
+        of_criteria = {name: _of_coordinate(value, k) for name, value in figures.items()}
+        extras = values.get("extras", {}) | of_criteria.pop("extras", {})
+        values = values | tally.figures(level) | of_criteria | more | {"extras": extras}
+        if tally.is_exact:
+            values |= {name: 0 * value for name, value in values.items() if name.endswith("_se")}
+        place = {
+            "claim": terms.name,
+            "measure": terms.measure,
+            "width_name": terms.size,
+            "coordinate": claim.coordinates[k],
+            "level": level,
+            "alpha": round(1 - level, 12),
+            "basis": "exact" if tally.is_exact else "sampled",
+        }
+        return Cell(**vars(self.blank) | place | values)
+
+    def _unfailed(self, own: Criterion, cell: Cell, level: float, k: int) -> str:
+        terms, listing = self.plan.claim.terms, self.plan.datasets.listing
+        does = f"{cell.name} {own.measured(cell, terms)}"
+        if cell.verdict == "pass":
+            return f"{does} ({cell.counted})."
+        if listing:
+            return (
+                f"Inconclusive: {self.stop.limit} ended the check after {cell.replications:,} of "
+                f"{len(listing.chances):,} outcomes, and a verdict needs them all."
+            )
+        if not cell.judged:
+            does = f"{cell.name} has met no dataset of its subgroup"
+        more = max(self._outlooks[level][k], self.plan.least - cell.replications)
+        needs = f"These data would need about {_rounded_up(more):,} more." if more > 0 else ""
+        said = f"Inconclusive: {does}, but {self.stop.limit} ended the check after "
+        said += f"{cell.replications:,} replications."
+        return " ".join(filter(None, [said, own.ruled_out(cell, terms)[1], needs]))
+
+    def _asides(self, cell: Cell, tally: Tally, failed: Criterion | None) -> list[str]:
+        claim, said = self.plan.claim, []
+        if isinstance(failed, Breakage):
+            numbers = np.array([fault.numbers for fault in tally.faults if fault.numbers])
+            if claim.gives_bounds and len(numbers):
+                hint = hint_for_swapped(numbers[:, 0], numbers[:, 1], numbers[:, -1])
+                said.append(hint and f"As for its two numbers, {hint}.")
+        elif tally.errors and tally.usable and not np.isnan(cell.unbroken_rate):
+            does = claim.terms.does.format(rate=f"{cell.unbroken_rate:.1%}")
+            said.append(f"Without the {tally.errors:,} that broke, it {does}.")
+        if cell.verdict == "fail":
+            said.append(self.plan.methods[0].caller.arguments.told(cell.level))
+        return said
+
+    def _evidence(self, own: BoundedMean, cell: Cell, verdict: Verdict, k: int) -> Evidence:
+        terms, tally = self.plan.claim.terms, self.tallies[cell.level][k][0]
+        return Evidence(
+            tally=tally,
+            figures=cell,
+            level=cell.level,
+            by_level={level: tallies[k][0] for level, tallies in self.tallies.items()},
+            verdict=verdict,
+            too_many=terms.rate(cell.rate) > own.nominal,
+            nominal=own.nominal,
+            allowed=own.allowed,
+            rate=terms.rate(cell.unbroken_rate),
+            rate_se=cell.rate_se,
+            guided=cell.basis == "guided" and not tally.errors,
+        )
+
+    @cached_property
+    def _figures(self) -> dict[float, dict[str, Any]]:
+        found: dict[float, dict[str, Any]] = {}
+        for level, criteria in self.plan.criteria.items():
+            found[level] = {}
+            for criterion, sums in zip(criteria, self.state.summaries[level].sums, strict=True):
+                found[level] |= _listed(criterion, sums, self.plan.claim.terms)
+        return found
+
+    @cached_property
+    def _of_baselines(self) -> dict[float, dict[int, tuple[Criterion, dict[str, Any], Any, Any]]]:
+        """By level and method: its criterion, its figures, and where it passes and fails."""
+        found: dict[float, dict[int, Any]] = {level: {} for level in self.plan.criteria}
+        coordinates = np.ones(len(self.plan.claim.coordinates), bool)
+        for level, criteria in self.plan.criteria.items():
+            for each, sums in zip(criteria, self.state.summaries[level].sums, strict=True):
+                if isinstance(each, OnBaseline):
+                    figures = _listed(each.criterion, sums, self.plan.claim.terms)
+                    ruling = (coordinates & side for side in each.criterion.rule(sums))
+                    found[level][each.method] = each.criterion, figures, *ruling
+        return found
+
+    @cached_property
+    def _outlooks(self) -> dict[float, Any]:
+        state = self.state
+        return {at: outlook(state.rulings[at], state.summaries[at]) for at in state.open_levels}
+
+    @cached_property
+    def _doubts(self) -> list[Misbehaviour | None]:
+        """For each coordinate, any reason not to trust the replications, whatever they say."""
+        (caller, claim), found = self.plan.methods[0], []
+        with reproducible(), silenced():
+            for k in range(len(claim.coordinates)):
+                by_level = (tallies[k][0] for tallies in self.tallies.values())
+                longest = max(by_level, key=lambda tally: tally.usable)
+                reason = claim.doubt(longest) if longest.usable else ""
+                doubt = Misbehaviour("ambiguous", f"{caller.estimator.name} {reason}")
+                found.append(doubt if reason else repetition(caller, longest, with_data=k == 0))
+        return found
+
+
+def own_criterion(criteria: Sequence[Criterion]) -> Criterion:
+    return next(each for each in criteria if not isinstance(each, Breakage))
+
+
+def refused(cell: Cell, fault: Misbehaviour) -> Cell:
+    words = {"diagnosis": fault.label, "finding": fault.message, "trace": fault.trace}
+    return replace(cell, verdict="error", ok=False, **words)  # type: ignore[arg-type]
+
+
+def _verdict(passes: bool, fails: bool) -> Verdict:
+    return "fail" if fails else "pass" if passes else "inconclusive"
+
+
+def _bound(criterion: Criterion, cell: Cell, terms: Terms, verdict: Verdict) -> float:
+    if verdict == "inconclusive":
+        return criterion.ruled_out(cell, terms)[0]
+    if isinstance(criterion, BoundedMean):
+        return criterion.bound(cell, terms, failed=verdict == "fail")
+    return nan
+
+
+def _listed(criterion: Criterion, sums: Sums, terms: Terms) -> dict[str, Any]:
+    """A criterion's figures, with each array as a tuple of plain values."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: plain(each) for name, each in value.items()}
+        if isinstance(value, np.ndarray | np.generic):
+            return tuple(value.tolist()) if value.ndim else value.item()
+        return value
+
+    with np.errstate(all="ignore"):
+        return {name: plain(value) for name, value in criterion.figures(sums, terms).items()}
+
+
+def _of_coordinate(value: Any, k: int) -> Any:
+    if type(value) is dict:
+        return {name: _of_coordinate(each, k) for name, each in value.items()}
+    return value[k] if type(value) is tuple else value
+
+
+def _rounded_up(count: float) -> int:
+    """To two figures."""
+    step = 10 ** max(len(str(int(min(count, 1e12)))) - 2, 0)
+    return int(ceil(min(count, 1e12) / step) * step)
 
 
 def _as_control(cells: list[Cell]) -> list[Cell]:
     """One rejected cell shows a method to be invalid. Raising shows nothing."""
     rejected = any(cell.verdict == "fail" and cell.diagnosis not in BROKEN for cell in cells)
+    may_yet_be = any(cell.verdict == "inconclusive" and cell.ok for cell in cells)
     reason = " As a control it must be rejected for its answers, and it was not."
     return [
         replace(cell, ok=True, false_failure=0.0, intervals=[], first_bad=-1)
-        if rejected and cell.verdict != "error"
+        if (rejected or may_yet_be) and cell.verdict != "error"
         else replace(
             cell,
             ok=False,
@@ -135,25 +306,3 @@ def _as_control(cells: list[Cell]) -> list[Cell]:
         )
         for cell in cells
     ]
-
-
-def _compared(blank: Cell, outcome: Outcome, claim: Claim, position: int) -> Cell:
-    """A cell that stands beside the tested one, judged once on the same datasets."""
-    tally, rate = outcome.tallies[position], outcome.rate
-    estimate = rate.estimate(tally)
-    figures = figures_of(claim, tally, outcome.level, estimate)
-    if position == 1:
-        figures |= ess_figures(tally, tally, outcome.labels)
-    ruling = rate.judge([tally])
-    return replace(
-        blank,
-        **_without_errors(figures) if tally.is_exact else figures,
-        **_placed(outcome),
-        estimator=outcome.names[position],
-        role="comparison",
-        basis=estimate.basis,
-        expect="",
-        notes="",
-        verdict="error" if tally.errors else ruling.verdict,
-        bound=outcome.in_own_terms(ruling.bound),
-    )

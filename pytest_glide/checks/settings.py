@@ -38,6 +38,8 @@ class Settings:
     time_budget: float = inf
     levels_stated: bool = False
     """Whether the user named the levels, rather than leaving them to the profile."""
+    is_fixed: bool = False
+    """Whether ``max_replications`` is the ``replications`` that ``evaluate`` was given."""
 
     def changed(self, options: Options) -> "Settings":
         for name in options:
@@ -60,6 +62,7 @@ class Settings:
             None if cap is None else whole("max_replications", cap, 2, MAX_REPLICATIONS),
             number("time_budget", budget, 0, inf, closed=True),
             self.levels_stated or "levels" in given,
+            self.is_fixed,
         )
 
 

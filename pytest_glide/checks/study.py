@@ -1,142 +1,144 @@
-"""One question about one estimator in one scenario: from the request to its cells."""
+"""One question about one method in one scenario: from the request to its cells."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from math import isfinite, nan
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
-from ..api.ranking import Measured, Widths
 from ..cells import Cell
+from ..criteria.base import Criterion
 from ..engine import loop
 from ..engine.replay import replay
-from ..engine.workers import Workers, started
-from ..errors import whole
-from ..methods.calling import Caller, Misbehaviour
+from ..engine.supply import Asker
+from ..engine.workers import Workers
+from ..methods.calling import Meter, Misbehaviour
 from ..methods.isolation import reproducible, silenced
-from ..methods.registry import Estimator
-from ..questions.base import Question, labels_of
-from ..scenarios.base import Scenario
-from ..scenarios.datasets import Datasets
+from ..scenarios.base import Array
 from ..scenarios.describing import describe
-from .conclusions import concluded
+from .comparison import Comparison
+from .conclusions import Conclusions, Stop, refused
 from .planning import Request, planned, recognised
 from .progress import Progress
-from .settings import Settings
 
 __tracebackhide__ = True
 
 
+class Place(NamedTuple):
+    """Where a study stands in its run. These are fields of its cells."""
+
+    test: str = ""
+    sweep: str = ""
+    study: int = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a study is run with. None of it changes a figure."""
+
+    progress: Progress = field(default_factory=lambda: Progress(None))
+    workers: Workers | None = None
+    place: Place = Place()  # noqa: RUF009
+    comparison: Comparison | None = None
+
+
+class Widths(NamedTuple):
+    rows: Array
+    values: Array
+
+
+class Outcome(NamedTuple):
+    cells: list[Cell]
+    criteria: Mapping[float, Sequence[Criterion]] = {}
+    widths: Mapping[tuple[float, str], Widths] = {}
+    """Those behind each tested cell, by level and coordinate."""
+
+
 class Study:
-    """Making one refuses what bad input it can, and calls no estimator."""
+    """Making one refuses what bad input it can, and calls no method."""
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        scenario: Scenario,
-        settings: Settings,
-        question: Question,
-        guide: Estimator | None = None,
-    ) -> None:
-        scenario = question.adapted(scenario)
-        self.estimator, self.scenario = estimator, scenario
-        self.settings, self.question = settings, question
-        self.datasets = Datasets(scenario, settings.seed, question.offered(scenario))
-        caller = Caller.of(estimator, self.datasets)
-        question.require_of(caller)
-        baselines = [
-            (b, Caller.of(b.estimator, b.source)) for b in question.baselines(self.datasets)
-        ]
-        guiding = None if guide is None else Caller.of(guide, self.datasets)
-        self.request = Request(caller, baselines, guiding, settings, question)
-        question.least_ratio(self.datasets)
-        for level in settings.levels:
-            question.requirement(settings.rule, level)
+    def __init__(self, request: Request) -> None:
+        self.request = request.checked()
 
-    def run(self, progress: Progress, workers: Workers | None = None) -> list[Cell]:
-        return self.measure(progress, workers).cells
-
-    def measure(self, progress: Progress, workers: Workers | None = None) -> Measured:
-        progress.begin(f"{self.estimator.name} in {self.scenario}")
-        budget = self.settings.time_budget
-
-        def in_time(expected: int, done: int) -> bool:
-            return progress.tick(done, expected) < budget
-
-        with closing(self.datasets):
+    def run(self, context: Context) -> Outcome:
+        request, settings = self.request, self.request.settings
+        context.progress.begin(f"{request.estimator.name} in {request.datasets.scenario}")
+        blank = self._blank(context.place)
+        with closing(request.datasets):
             try:
-                plan = planned(self.request)
-                state = loop.run(plan, in_time, workers)
-            except Misbehaviour as error:
-                return Measured([self._refused(at, error) for at in self.settings.levels], {})
-        capped = state.summary.stop == plan.most
-        limit = f"max_replications={plan.most:,}" if capped else f"time_budget={budget:g}"
-        names, widths = plan.claim.coordinates, {}
-        for (level, k), (tally, *_) in state.summary.tallies.items():
-            widths[level, names[k]] = Widths(tally.kept("row"), tally.kept("size"))
-        return Measured(concluded(self.blank(), plan, state, limit), widths)
+                outcome = self._measured(blank, context)
+            except Misbehaviour as fault:
+                at_levels = (
+                    replace(blank, level=at, alpha=round(1 - at, 12)) for at in settings.levels
+                )
+                outcome = Outcome([refused(cell, fault) for cell in at_levels])
+        return compared(outcome, context, settings.rule.false_failure)
 
     def replay(self, index: int) -> str:
         with reproducible(), silenced():
-            method, levels, _ = recognised(self.request, self.request.caller)
-        return replay(method, index, levels)
+            (caller, claim), levels = recognised(self.request, self.request.caller)
+        return replay(replace(caller, seeds_globals=True), claim, index, levels)
 
-    def _refused(self, level: float, error: Misbehaviour) -> Cell:
-        return replace(
-            self.blank(),
-            level=level,
-            alpha=round(1 - level, 12),
-            verdict="error",
-            ok=False,
-            diagnosis=error.label,
-            finding=error.message,
-            trace=error.trace,
-        )
+    def _measured(self, blank: Cell, context: Context) -> Outcome:
+        settings, meter = self.request.settings, Meter()
+        plan = planned(self.request, meter)
 
-    def blank(self) -> Cell:
+        def carry_on(expected: int, reached: int) -> bool:
+            return context.progress.tick(reached, expected) < settings.time_budget
+
+        asker = Asker(plan.methods[0], meter, context.workers)
+        supplies = [asker, *map(Asker, plan.methods[1:])]
+        state = loop.run(plan, supplies, carry_on, has_workers=bool(context.workers))
+        if state.reached == plan.most:
+            stop = Stop(f"{'' if settings.is_fixed else 'max_'}replications={plan.most:,}")
+        else:
+            stop = Stop(f"time_budget={settings.time_budget:g}")
+        conclusions = Conclusions(replace(blank, notes=str(asker.heard)), plan, state, stop)
+        widths = {
+            (level, name): Widths(tally.kept("row"), tally.kept("size"))
+            for level, tallies in conclusions.tallies.items()
+            for name, (tally, *_) in zip(plan.claim.coordinates, tallies, strict=True)
+        }
+        return Outcome(conclusions.cells(), plan.criteria, widths)
+
+    def _blank(self, place: Place) -> Cell:
+        request, scenario = self.request, self.request.datasets.scenario
         parameters = {
             name: value if _fits_json(value) else describe(value)
-            for name, value in self.scenario.parameters.items()
+            for name, value in scenario.parameters.items()
             if value is not None
         }
-        correlation, check = parameters.get("correlation"), self.question.check
+        correlation, check = parameters.get("correlation"), request.question.check
         return Cell(
+            **place._asdict(),
             check=check,
             measure="coverage" if check == "ess" else check,
-            estimator=self.estimator.name,
+            estimator=request.estimator.name,
             role="tested",
-            scenario=str(self.scenario),
-            family=self.scenario.family,
+            scenario=str(scenario),
+            family=scenario.family,
             parameters=parameters,
             correlation=float(correlation) if isinstance(correlation, int | float) else nan,
-            n_labeled=labels_of(self.question, self.datasets),
+            n_labeled=request.question.labels(request.datasets),
             level=nan,
             alpha=nan,
             nominal=nan,
-            seed=self.settings.seed,
+            seed=request.settings.seed,
+            datasets=request.datasets.digest,
             verdict="inconclusive",
-            expect="valid" if check in ("ess", "power") else self.estimator.expect,
+            expect=request.estimator.expect if request.question.has_controls else "valid",
         )
+
+
+def compared(outcome: Outcome, context: Context, false_failure: float) -> Outcome:
+    if not (comparison := context.comparison):
+        return outcome
+    cells = [
+        comparison.judged(cell, outcome.criteria.get(cell.level, ()), false_failure)
+        for cell in outcome.cells
+    ]
+    return outcome._replace(cells=cells)
 
 
 def _fits_json(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, int | float) and isfinite(value))
-
-
-class Measurable(Protocol):
-    def measure(self, progress: Progress, workers: Workers | None = None) -> Measured: ...
-
-
-def run_all(studies: Sequence[Measurable], workers: int) -> list[Measured]:
-    """Many studies are spread whole. Of a few, each one's calls are spread in turn."""
-    with closing(Progress(sys.stderr if sys.stderr.isatty() else None)) as progress:
-        if (
-            workers != -1
-            and whole("workers, or -1 for one on each core,", workers, 1, 100_000) == 1
-        ):
-            return [study.measure(progress) for study in studies]
-        with started(workers) as pool:
-            if len(studies) < pool.count:
-                return [study.measure(progress, pool) for study in studies]
-            return pool.map(lambda study: study.measure(Progress(None)), zip(studies))

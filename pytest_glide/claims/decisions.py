@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..cells import Figures
-from ..methods.reading.p_values import Form, ambiguity
 from ..methods.reading.base import Answer
+from ..methods.reading.p_values import Form, ambiguity
 from ..scenarios.base import Array
 from .base import BuiltIn, Terms
 from .scores import Scores
@@ -38,9 +38,9 @@ class Decision(BuiltIn):
         p, typed = answers
         missed = rejects(p, level) != self.should_reject
         return Scores(
-                missed,
-                kept={"p": np.where(typed == Form.DECISION, np.nan, p)} | as_answered(p, typed),
-            )
+            missed,
+            kept={"p": np.where(typed == Form.DECISION, np.nan, p)} | as_answered(p, typed),
+        )
 
     def figures(self, tally: Tally, level: float) -> Figures:
         if not len(p := np.sort(_p_values(tally))):

@@ -11,13 +11,13 @@ from ..cells import Figures, with_errors
 from ..errors import InputError
 from ..methods.reading.base import Answer
 from ..scenarios.base import Array
-from .base import BuiltIn, Terms
+from ..scenarios.stream import Stream
+from .base import Terms
+from .decisions import AT_ALPHA, Decision, as_answered, not_p_values, rejects
 from .scores import Scores
-from .tally import Tally
 from .steps import first_step, listed_steps, median, step_rows
 from .sums import Moments, moments
-from ..scenarios.stream import Stream
-from .decisions import AT_ALPHA, Decision, as_answered, not_p_values, rejects
+from .tally import Tally
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class Monitor(Decision):
         if self.should_reject:
             summed |= {"early": first < self.change, "never": ~missed}
             missed = summed["early"] | (first > self.step)
-        return Scores(missed, summed=summed, kept={"first alarm": first} | as_answered(p, answers[1]))
+        return Scores(
+            missed, summed=summed, kept={"first alarm": first} | as_answered(p, answers[1])
+        )
 
     def figures(self, tally: Tally, level: float) -> Figures:
         first, alarmed = tally.kept("first alarm"), tally.total("alarmed by")

@@ -11,13 +11,13 @@ from ..cells import Figures
 from ..errors import InputError
 from ..methods.reading.base import Answer
 from ..scenarios.base import Array
-from .base import BuiltIn, Terms
-from .scores import Scores
-from .tally import Tally
-from .intervals import described, first_intervals, interval_figures, interval_scores, unusable
-from .steps import first_step, listed_steps, median, step_rows
-from .vectors import stretch_needed
 from ..scenarios.stream import Stream
+from .base import BuiltIn, Terms
+from .intervals import described, first_intervals, interval_figures, interval_scores, unusable
+from .scores import Scores
+from .steps import first_step, listed_steps, median, step_rows
+from .tally import Tally
+from .vectors import stretch_needed
 
 
 @dataclass(frozen=True)
@@ -100,4 +100,3 @@ class Path(BuiltIn):
         last[rows] = self.stream.steps - ((low > 0) | (high < 0))[:, ::-1].argmax(axis=1)
         point[rows] = (low == high)[np.arange(len(rows)), first[rows].astype(int) - start]
         return {"needs": needs, "last miss": last, "missed as a point": point}
-

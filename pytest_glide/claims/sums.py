@@ -60,7 +60,9 @@ class Sums:
 
     def kept(self, name: str) -> Array:
         if name not in self._kept:
-            parts = [sample[name] for sample in self.samples if name in sample] or [np.empty((0, 0))]
+            parts = [sample[name] for sample in self.samples if name in sample] or [
+                np.empty((0, 0))
+            ]
             self._kept[name] = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
         return self._kept[name]
 

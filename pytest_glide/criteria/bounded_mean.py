@@ -125,7 +125,9 @@ class BoundedMean(Criterion):
             likely = (np.minimum if side.sign > 0 else np.maximum)(mean, self.nominal)
             # About how fast the log of each wealth grows.
             to_pass = np.where(is_guided, abs(side.faulty - likely), _kl(likely, side.faulty))
-            to_fail = np.where(is_guided, abs(rel_entr(mean, side.allowed)), _kl(mean, side.allowed))
+            to_fail = np.where(
+                is_guided, abs(rel_entr(mean, side.allowed)), _kl(mean, side.allowed)
+            )
             if self.bold:
                 to_pass = np.fmax(to_pass, sums[f"pass {side.sign}"].max(axis=1) / sums["count"])
                 to_fail = np.fmax(to_fail, sums[f"fail {side.sign}"].max(axis=1) / sums["count"])
@@ -178,7 +180,9 @@ class BoundedMean(Criterion):
         target = f"the {shown} that calibrated=True allows" if too_low else f"its target of {shown}"
         side = "above" if cell.rate > limit else "below"
         clearly = "" if cell.basis == "exact" else "clearly "
-        said = f"{cell.name} {self.measured(cell, terms)}, {clearly}{side} {target} ({cell.counted})."
+        said = (
+            f"{cell.name} {self.measured(cell, terms)}, {clearly}{side} {target} ({cell.counted})."
+        )
         return Finding(said, replication=None if too_low else tallies[0].first_miss)
 
     def ruled_out(self, cell: Cell, terms: Terms) -> tuple[float, str]:
@@ -327,7 +331,9 @@ def _estimates(sums: Sums) -> list[Estimate]:
 
 
 def _either(condition: Array, where_true: Estimate, otherwise: Estimate) -> Estimate:
-    return Estimate(*(np.where(condition, *pair) for pair in zip(where_true, otherwise, strict=True)))
+    return Estimate(
+        *(np.where(condition, *pair) for pair in zip(where_true, otherwise, strict=True))
+    )
 
 
 def _bar(mean: Array, se: Array, count: Array, is_exact: bool) -> tuple[Array, Array]:

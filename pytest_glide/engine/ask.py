@@ -88,7 +88,10 @@ class _Asking:
         columns = {name: batch.column(name) for name in self.caller.arguments.data}
         outcomes, carry_on = [], self.carry_on
         for row, truth in enumerate(batch.truth):
-            values, index = {name: column[row] for name, column in columns.items()}, batch.start + row
+            values, index = (
+                {name: column[row] for name, column in columns.items()},
+                batch.start + row,
+            )
             outcome = self._at_each_level(values, truth, index)
             if watch and watch.were_used():
                 self.caller, watch = self.caller.using_globals(), None
@@ -100,7 +103,9 @@ class _Asking:
         self.broken += min(len(answers.faults) for answers in found)
         return found
 
-    def _at_each_level(self, values: dict[str, Any], truth: Any, index: int) -> list[Answer | Fault]:
+    def _at_each_level(
+        self, values: dict[str, Any], truth: Any, index: int
+    ) -> list[Answer | Fault]:
         """A method that is not told the level is called once, even if it raises."""
         caller, seed, outcomes = self.caller, self._seed(index), list[Answer | Fault]()
         for level in self.levels:

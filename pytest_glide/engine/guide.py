@@ -44,7 +44,9 @@ class Predictor:
         missed = np.ones(predicted.shape, bool)
         missed[:, scored.rows - scored.start] = scored.scores.missed
         record = self.wrong_less_right + (missed != predicted).sum(1) - (missed & predicted).sum(1)
-        return replace(self, is_guided=self.is_guided & (record <= PATIENCE), wrong_less_right=record)
+        return replace(
+            self, is_guided=self.is_guided & (record <= PATIENCE), wrong_less_right=record
+        )
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,9 @@ def _scored(
     answers = [own, *(supply.answers(span, levels) for supply in supplies[1:])]
     scored: dict[float, list[Scored]] = {level: [] for level in levels}
     for (caller, claim), by_level in zip(plan.methods, answers, strict=True):
-        its_span = span if caller.datasets is span.datasets else replace(span, datasets=caller.datasets)
+        its_span = (
+            span if caller.datasets is span.datasets else replace(span, datasets=caller.datasets)
+        )
         for level, each in zip(levels, by_level, strict=True):
             scored[level].append(score(claim, each, level, its_span))
     predictors = {

@@ -34,7 +34,9 @@ FROM_RNG = (
 )
 
 
-def confirm_answers_vary(method: Method, level: float, first: Sequence[Array], calls: float) -> None:
+def confirm_answers_vary(
+    method: Method, level: float, first: Sequence[Array], calls: float
+) -> None:
     """If its first answers are all alike, look for a dataset that changes them, in so many calls."""
     caller, answer = method.caller, first[0]
     if caller.is_random or not caller.arguments.data or (answer == BROKEN).all():
@@ -82,8 +84,11 @@ def gives_same_data(caller: Caller) -> bool:
     return all(np.array_equal(first, other) for other in inputs) and not _is_eventless(caller)
 
 
-def repetition(caller: Caller, tally: Tally) -> Misbehaviour | None:
-    """What the run as a whole shows, in the most telling number that it kept of each answer."""
+def repetition(caller: Caller, tally: Tally, with_data: bool) -> Misbehaviour | None:
+    """What the run as a whole shows, in the most telling number that it kept of each answer.
+
+    ``with_data`` lets it draw the first datasets again, if the answers repeat.
+    """
     kept = (tally.kept(name)[:RUNS_OF] for name in ("deviation", "p", "size"))
     values = next((each[finite] for each in kept if (finite := np.isfinite(each)).any()), None)
     if tally.is_exact:
@@ -95,7 +100,7 @@ def repetition(caller: Caller, tally: Tally) -> Misbehaviour | None:
             f"Each answer of {name} resembles the one before, so its replications are not "
             "independent. Either it or the scenario's draw carries something over between calls.",
         )
-    may_repeat = values is None or len(np.unique(values)) < len(values)
+    may_repeat = with_data and (values is None or len(np.unique(values)) < len(values))
     if may_repeat and (count := _few_datasets(caller, min(tally.replications, LOOKED_AT))):
         return Misbehaviour(
             "stuck",
@@ -143,7 +148,9 @@ def _is_eventless(caller: Caller) -> bool:
     """Whether each input holds one value throughout, as where a rare event has not happened."""
     datasets = caller.datasets
     batch, names = next(datasets.rows(0, 1)), caller.arguments.data
-    inputs = (_numbers(batch.column(name)) for name in (["y_true"] if datasets.tabulation else names))
+    inputs = (
+        _numbers(batch.column(name)) for name in (["y_true"] if datasets.tabulation else names)
+    )
     is_flat = all(len(np.unique(each[each != BROKEN])) <= 1 for each in inputs)
     return is_flat and (bool(datasets.tabulation) or _uses_randomness(caller))
 
@@ -190,5 +197,7 @@ def _numbers(value: Any) -> Array:
     if entries.dtype.kind in "fiub":
         return np.asarray(np.nan_to_num(entries.astype(float), nan=BROKEN))
     is_data = str | int | float | None
-    keys = [repr(entry) if isinstance(entry, is_data) else random.random() for entry in entries.tolist()]
+    keys = [
+        repr(entry) if isinstance(entry, is_data) else random.random() for entry in entries.tolist()
+    ]
     return np.array([hash(key) for key in keys], float)

@@ -7,14 +7,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..claims.base import screened
+from ..claims.base import Claim, screened
 from ..claims.scores import by_coordinate
 from ..methods.answers import Answers
-from ..methods.reading.base import Unreadable
 from ..methods.calling import Caller
 from ..methods.isolation import reproducible
-from ..scenarios.seeding import seed_global_generators
-from .ask import Method, fault_of
+from ..methods.reading.base import Unreadable
+from .ask import fault_of
 
 __tracebackhide__ = True
 
@@ -23,15 +22,14 @@ class BadReplication(AssertionError):
     """The answer was wrong or unusable. Its traceback ends where the estimator returned."""
 
 
-def replay(method: Method, index: int, levels: Sequence[float]) -> str:
+def replay(caller: Caller, claim: Claim, index: int, levels: Sequence[float]) -> str:
     """Raise if the estimator raises or misses. Otherwise say what it returned."""
-    caller, claim = method
     intro = f"In replication {index} of {caller.datasets.scenario}, {caller.estimator.name}"
     with reproducible():
         batch, size = caller.alone(index), 1 if caller.estimator.vectorized else None
         values, truth = caller.values(batch), batch.truth
         for level in levels:
-            seed_global_generators(seed := caller.datasets.estimator_seed(index))
+            seed = caller.datasets.estimator_seed(index)
             result, frame = _watched(caller, values, level, seed)
             try:
                 answer = claim.read(result, level, size, truth if size else truth[0])

@@ -105,7 +105,9 @@ def rule(so_far: Rulings, summary: Summary, asked: Sequence[bool], may_pass: boo
 def outlook(rulings: Rulings, summary: Summary) -> Array:
     """For each coordinate, about how many more replications it will take. NaN if unknown."""
     waits, undecided = np.zeros(rulings.passed.shape[1]), rulings.undecided & rulings.is_open
-    for criterion, sums, is_undecided in zip(rulings.criteria, summary.sums, undecided, strict=True):
+    for criterion, sums, is_undecided in zip(
+        rulings.criteria, summary.sums, undecided, strict=True
+    ):
         if is_undecided.any():
             waits = np.maximum(waits, np.where(is_undecided, criterion.outlook(sums), 0))
     return waits

@@ -22,15 +22,16 @@ class Workers:
     count: int
     parallel: Any
 
-    def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> list[T]:
-        return list(self.parallel((function, task, {}) for task in tasks))
+    def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """The results in order, each as soon as it and those before it are done."""
+        return iter(self.parallel((function, task, {}) for task in tasks))
 
     def ask(
         self, method: Method, span: Span, levels: Sequence[float]
     ) -> tuple[list[Answers], Heard]:
         """Each worker draws its own datasets, so only the answers travel."""
         shares = list(self._shares(method, span))
-        results = self.map(_ask_there, ((method, *share, levels) for share in shares))
+        results = list(self.map(_ask_there, ((method, *share, levels) for share in shares)))
         found, heard = [], Heard()
         for (start, stop), (answers, heard_there) in zip(shares, results, strict=True):
             found.append(answers)
@@ -57,7 +58,7 @@ def started(count: int) -> Iterator[Workers | None]:
         return
     from joblib import Parallel, effective_n_jobs
 
-    with Parallel(n_jobs=count, batch_size=1) as parallel:
+    with Parallel(n_jobs=count, batch_size=1, return_as="generator") as parallel:
         yield Workers(effective_n_jobs(count), parallel)
 
 

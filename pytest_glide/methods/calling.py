@@ -1,7 +1,6 @@
 """Calling a method in its form: plain, vectorized, or on counts."""
 
 import copy
-import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import inf
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..scenarios.batch import Batch
 from ..scenarios.datasets import Datasets
+from ..scenarios.seeding import seed_for_method
 from ..scenarios.span import Span
 from .arguments import Arguments, match_arguments
 from .registry import Estimator, declares
@@ -123,8 +123,7 @@ class Caller:
         for name in arguments.random:
             named[name] = np.random.default_rng(seed) if name == "rng" else seed
         if self.seeds_globals:
-            np.random.seed(seed + 2**31)
-            random.seed(seed)
+            seed_for_method(seed)
         if not arguments.positional:
             return self.estimator.function(**named)
         positional = [named.pop(name) for name in arguments.positional]

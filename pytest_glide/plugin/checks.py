@@ -1,30 +1,29 @@
 """Running one check inside a test."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
+from ..api.studies import Keywords, method_options, settings_of, studies_of
 from ..cells import Cell, explain
-from ..checks.comparison import compare
+from ..checks.comparison import Comparison
 from ..checks.progress import Progress
-from ..checks.settings import Levels, Options
-from ..checks.study import Study
-from ..errors import one_of
-from ..methods.registry import EstimatorLike, Expect, resolve
-from ..questions.base import Question
+from ..checks.questions.base import Question
+from ..checks.study import Context, Place, Study
+from ..errors import InputError
+from ..methods.registry import EstimatorLike, resolve
 from ..reports.run import Run, provenance
 from ..scenarios.base import Scenario
-from ..search.running import Search, asks_for_search
+from ..search.running import Search
 from .commands import with_commands
 from .options import CONFIG
 from .resolution import Resolution
-from .searching import allowing_for_search, starting_points
+from .searching import starting_points
 from .selection import RESOLUTION
 from .sender import OUTBOX, Outbox
-from .splits import allowing_for_split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,14 +55,6 @@ class CheckResult:
         return as_frame(self._run)
 
 
-class Keywords(Options, total=False):
-    """What every fixture takes."""
-
-    guide: EstimatorLike | None
-    vectorized: bool | None
-    allow_errors: float | None
-
-
 class Check:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         item: pytest.Item = request.node
@@ -77,33 +68,19 @@ class Check:
         method: EstimatorLike,
         scenario: Scenario | Iterable[Scenario] | None,
         question: Question,
-        options: Keywords,
-        expect: Expect | None = None,
-        alpha: Levels | None = None,
-        search: Mapping[str, Any] | None = None,
-        search_settings: int | None = None,
+        keywords: Keywords,
     ) -> CheckResult:
-        for name in options:
-            one_of("option", name, Keywords.__annotations__)
-        guide, vectorized = options.pop("guide", None), options.pop("vectorized", None)
-        allow_errors = options.pop("allow_errors", None)
-        estimator = resolve(method, expect=expect, vectorized=vectorized, allow_errors=allow_errors)
-        guiding = None if guide is None else resolve(guide)
+        estimator = resolve(method, **method_options(keywords))
         resolution = self._item.stash.setdefault(RESOLUTION, Resolution(self._request))
         levels = resolution.marker.keywords.get("levels")
-        settings = question.settings(self._config.settings, levels, alpha, options)
-        points, studies = resolution.scenarios(estimator, scenario), list[Study | Search]()
-        if asks_for_search(search, search_settings):
-            how = settings, question, guiding, search, search_settings, allowing_for_split
-            for point in starting_points(self._request, points, scenario, search):
-                studies.append(Search(estimator, point, *how))
-        else:
-            for point in points:
-                adjusted = allowing_for_split(settings, point)
-                studies.append(Study(estimator, point, adjusted, question, guiding))
+        settings = settings_of(question, self._config.settings, keywords, levels)
+        points = resolution.scenarios(estimator, scenario)
+        if (search := keywords.get("search")) is not None:
+            points = starting_points(self._request, points, scenario, search)
+        studies = studies_of([estimator], points, question, settings, keywords, asserts=True)
         self._outbox.open_checks += 1
         with closing(Progress(self._config.terminal)) as progress:
-            results = [self._run(study, progress) for study in studies]
+            results = [self._run(study, Context(progress)) for study in studies]
         self._outbox.open_checks -= 1
 
         if failed := [cells for cells in results if not all(cell.ok for cell in cells)]:
@@ -114,17 +91,22 @@ class Check:
         measured = [cell for cells in results for cell in cells]
         return CheckResult(Run(measured, provenance(self._config.profile, settings)))
 
-    def _run(self, study: Study | Search, progress: Progress) -> list[Cell]:
+    def _run(self, study: Study | Search, context: Context) -> list[Cell]:
         config, outbox = self._config, self._outbox
         position, outbox.studies = outbox.studies, outbox.studies + 1
         if config.replay and config.replay[0] == position:
             pytest.skip(study.replay(config.replay[1]))
+        comparison = config.stored_run and Comparison(config.stored_run.match)
+        place = Place(self._item.nodeid, self._function, position)
+        try:
+            outcome = study.run(replace(context, place=place, comparison=comparison))
+        except (pytest.skip.Exception, pytest.xfail.Exception) as skipped:
+            raise InputError(
+                f"The scenario's draw tried to skip the check: {skipped.msg}. Skip before the "
+                "check, or have the draw give a dataset every time."
+            ) from None
         cells = []
-        for cell in study.run(progress):
-            cell = replace(cell, test=self._item.nodeid, sweep=self._function, study=position)
-            if stored := config.stored_run:
-                risk = study.settings.rule.false_failure
-                cell = allowing_for_search(cell, compare(stored.match(cell), cell, risk))
+        for cell in outcome.cells:
             cells.append(cell if cell.ok else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = ".".join(

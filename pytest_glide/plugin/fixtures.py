@@ -1,16 +1,17 @@
 """The four fixtures, each with the keywords of its own question."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Unpack
 
+from ..api.studies import Keywords
+from ..checks.questions.coverage import Coverage, Efficiency
+from ..checks.questions.rejection import Rejection
 from ..checks.settings import Levels
 from ..claims.base import Claim
 from ..errors import number
-from ..methods.registry import EstimatorLike, Expect, resolve
-from ..questions.coverage import Coverage, Efficiency
-from ..questions.rejection import Rejection
+from ..methods.registry import EstimatorLike
 from ..scenarios.base import Scenario
-from .checks import Check, CheckResult, Keywords
+from .checks import Check, CheckResult
 from .marker import refusals
 
 __tracebackhide__ = True
@@ -26,17 +27,12 @@ class CoverageCheck(Check):
         *,
         joint: bool = False,
         claim: Claim | None = None,
-        search: Mapping[str, Any] | None = None,
-        search_settings: int | None = None,
-        expect: Expect | None = None,
         **keywords: Unpack[Keywords],
     ) -> CheckResult:
         """With no scenario, it runs the test's own, the marker's or the estimator's."""
         with refusals():
-            question = Coverage(joint, claim)
-            return self._check(
-                estimator, scenario, question, keywords, expect, None, search, search_settings
-            )
+            question = Coverage(joint=joint, given_claim=claim)
+            return self._check(estimator, scenario, question, keywords)
 
 
 class EssAtLeast(Check):
@@ -61,8 +57,15 @@ class EssAtLeast(Check):
         A stream is compared at ``step``, by default its last.
         """
         with refusals():
-            other = None if baseline is None else resolve(baseline)
-            question = Efficiency(joint, claim, step, other, baseline_scenario, labels, ratio)
+            question = Efficiency(
+                joint=joint,
+                given_claim=claim,
+                step=step,
+                baseline=baseline,
+                baseline_scenario=baseline_scenario,
+                least_labels=labels,
+                ratio=ratio,
+            )
             return self._check(estimator, scenario, question, keywords)
 
 
@@ -77,17 +80,12 @@ class SizeCheck(Check):
         alpha: Levels | None = None,
         null: Any = None,
         claim: Claim | None = None,
-        search: Mapping[str, Any] | None = None,
-        search_settings: int | None = None,
-        expect: Expect | None = None,
         **keywords: Unpack[Keywords],
     ) -> CheckResult:
         """``alpha`` is 0.05 by default, and ``null`` the scenario's truth."""
         with refusals():
-            question = Rejection(None, null, None, claim)
-            return self._check(
-                test, scenario, question, keywords, expect, alpha, search, search_settings
-            )
+            question = Rejection(alpha=alpha, null=null, given_claim=claim)
+            return self._check(test, scenario, question, keywords)
 
 
 class PowerAtLeast(Check):
@@ -102,9 +100,11 @@ class PowerAtLeast(Check):
         alpha: Levels | None = None,
         null: Any = None,
         step: int | None = None,
+        claim: Claim | None = None,
         **keywords: Unpack[Keywords],
     ) -> CheckResult:
         """A monitor must detect the change by ``step``, by default the stream's last."""
         with refusals():
             number("power, a share such as 0.8,", power, 0, 1)
-            return self._check(test, scenario, Rejection(power, null, step), keywords, alpha=alpha)
+            question = Rejection(alpha=alpha, power=power, null=null, step=step, given_claim=claim)
+            return self._check(test, scenario, question, keywords)

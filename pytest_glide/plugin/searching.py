@@ -1,13 +1,10 @@
-"""How a search stands to the marker, and to a stored run."""
+"""How a search stands to the marker."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import pytest
 
-from ..cells import Cell
 from ..errors import InputError
 from ..scenarios.base import Scenario
 from ..scenarios.describing import describe
@@ -35,19 +32,18 @@ def starting_points(
         )
     if passed is not None or "scenario" in request.fixturenames:
         return scenarios
-    alike: dict[str, list[Scenario]] = defaultdict(list)
+    groups: list[list[Scenario]] = []
     for scenario in scenarios:
-        alike[describe([scenario.family, scenario.parameters | {"correlation": 0}])].append(
-            scenario
-        )
-    return [scenario for group in alike.values() for scenario in _unswept(group)]
+        if groups and _differ_in_correlation_alone(groups[-1][0], scenario):
+            groups[-1].append(scenario)
+        else:
+            groups.append([scenario])
+    return [scenario for group in groups for scenario in _unswept(group)]
 
 
-def allowing_for_search(cell: Cell, compared: Cell) -> Cell:
-    """A searched control is rejected now here and now there, so its figures are not comparable."""
-    if compared.change == "new" or not (cell.expect == "invalid" and cell.searched):
-        return compared
-    return replace(cell, change="same" if cell.ok else "")
+def _differ_in_correlation_alone(first: Scenario, second: Scenario) -> bool:
+    others = [describe([s.family, s.parameters | {"correlation": 0}]) for s in (first, second)]
+    return others[0] == others[1] and str(first) != str(second)
 
 
 def _unswept(group: list[Scenario]) -> list[Scenario]:

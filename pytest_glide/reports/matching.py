@@ -14,7 +14,6 @@ from typing import NamedTuple
 from ..cells import Cell
 
 MOST_NAMED = 5
-OTHER_DATASETS = "Its datasets differ from the stored ones, although the seed is the same."
 
 OLD_DIGEST = re.compile(r"#[0-9a-f]{8}")
 """Format 2 wrote one after the name of a lambda, a closure or an object."""
@@ -133,12 +132,6 @@ class StoredRun:
         )
         # A cell that has a digest of its datasets is too recent to have been named so.
         return unbound if unbound in stored and not stored[unbound][0].datasets else place
-
-
-def datasets_differ(stored: Cell, cell: Cell) -> bool:
-    """Whether the same seed gave other data. Runs of formats 1 and 2 cannot tell."""
-    known = bool(stored.datasets and cell.datasets)
-    return known and stored.seed == cell.seed and stored.datasets != cell.datasets
 
 
 def _place(cell: Cell, test: str) -> Place:

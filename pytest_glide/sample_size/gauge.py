@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Candidate:
     """A method, and how it is run."""
 
     estimator: Estimator
@@ -98,7 +98,7 @@ def _reading(cells: list[Any]) -> Reading:
 class Gauge:
     """Keeps its readings, so that no count is measured twice."""
 
-    trial: Trial
+    candidate: Candidate
     pool: Pool
     target: float
     widths: dict[int, Reading] = field(default_factory=dict)
@@ -108,16 +108,16 @@ class Gauge:
         """The mean half-width, as precisely as is needed to tell it from ``near`` or the target."""
         if (scenario := self.pool.labeled(count)) is None:
             return Reading()
-        least, most = (500, 50_000) if self.trial.is_cheap_in(scenario) else (50, 2000)
+        least, most = (500, 50_000) if self.candidate.is_cheap_in(scenario) else (50, 2000)
         if count not in self.widths:
-            self.widths[count] = self.trial.width(scenario, least)
+            self.widths[count] = self.candidate.width(scenario, least)
         while least <= (known := self.widths[count]).replications < most:
             gap = abs(known.half_width - (self.target if near is None else near))
             enough = max(gap / CLEAR, PRECISION * known.half_width)
             if not known.half_width_se > enough:
                 break
             more = ceil(known.replications * min(1.5 * (known.half_width_se / enough) ** 2, 8))
-            self.widths[count] = self.trial.width(scenario, min(more, most))
+            self.widths[count] = self.candidate.width(scenario, min(more, most))
             if self.widths[count].replications <= known.replications:
                 break
         return self.widths[count]
@@ -131,7 +131,7 @@ class Gauge:
     def check(self, count: int) -> Reading | None:
         """The verdict of the pass rule, or None if the design forbids that count."""
         if count not in self.checks and (scenario := self.pool.labeled(count)):
-            self.checks[count] = self.trial.check(scenario)
+            self.checks[count] = self.candidate.check(scenario)
         return self.checks.get(count)
 
     def readings(self) -> dict[int, Reading]:

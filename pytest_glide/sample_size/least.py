@@ -13,7 +13,7 @@ FINE = 8
 RESOLUTION = 0.005
 
 
-class Span(NamedTuple):
+class Counts(NamedTuple):
     first: int
     last: int
 
@@ -25,7 +25,7 @@ class Span(NamedTuple):
 class Found(NamedTuple):
     passed: tuple[int, ...]
     """The counts, from the answer up, at which the method was found valid and narrow enough."""
-    rest: Span
+    rest: Counts
     """What was left to search above the last count that failed."""
 
     @property
@@ -33,16 +33,16 @@ class Found(NamedTuple):
         return self.passed[0] if self.passed else None
 
 
-def least_count(gauge: Gauge, span: Span) -> Found:
+def least_count(gauge: Gauge, span: Counts) -> Found:
     while (count := first_narrow(gauge, span)) is not None:
         passed, spoiled = _checked_from(gauge, count, span)
         if spoiled is None:
             return Found(passed, span)
-        span = Span(ladder(spoiled + 1, 2 * spoiled, FINE)[0], span.last)
+        span = Counts(ladder(spoiled + 1, 2 * spoiled, FINE)[0], span.last)
     return Found((), span)
 
 
-def first_narrow(gauge: Gauge, span: Span) -> int | None:
+def first_narrow(gauge: Gauge, span: Counts) -> int | None:
     if span.is_empty:
         return None
     wide = span.first - 1
@@ -57,7 +57,7 @@ def first_narrow(gauge: Gauge, span: Span) -> int | None:
     return _bisected(gauge, max(count for count in _doublings(span) if count < best), best)
 
 
-def narrowest(gauge: Gauge, span: Span) -> int:
+def narrowest(gauge: Gauge, span: Counts) -> int:
     def best_of(counts: list[int]) -> int:
         return min(counts, key=lambda count: (gauge.width(count).half_width, -count))
 
@@ -73,7 +73,7 @@ def ladder(first: int, last: int, per_doubling: int) -> list[int]:
     return sorted(rung for rung in rungs if first <= rung <= last)
 
 
-def _doublings(span: Span) -> list[int]:
+def _doublings(span: Counts) -> list[int]:
     return sorted({*span, *ladder(*span, 1)})
 
 
@@ -84,7 +84,7 @@ def _bisected(gauge: Gauge, wide: int, narrow: int) -> int:
     return narrow
 
 
-def _checked_from(gauge: Gauge, count: int, span: Span) -> tuple[tuple[int, ...], int | None]:
+def _checked_from(gauge: Gauge, count: int, span: Counts) -> tuple[tuple[int, ...], int | None]:
     """The counts that passed, and the highest that did not. Going downwards finds that soonest."""
     reach, size = min(REACH * count, span.last), gauge.pool.size
     if size is not None:

@@ -1,7 +1,6 @@
 """``labels_needed`` and its result."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from math import inf, isfinite
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,12 +10,12 @@ import numpy as np
 from ..api.evaluate import dataset
 from ..checks.settings import PROFILES, Options, read_levels
 from ..errors import MAX_ROWS, InputError, number, one_of, whole
-from ..methods.registry import Estimator, EstimatorLike, resolve
+from ..methods.registry import EstimatorLike, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.empirical import Empirical
 from ..scenarios.sweep import scenarios_in
-from .gauge import Gauge, Trial
-from .least import Span, least_count, narrowest
+from .gauge import Candidate, Gauge
+from .least import Counts, least_count, narrowest
 from .pilot import Pilot, pilot_range
 from .pool import Pool
 from .wording import Wording
@@ -75,13 +74,13 @@ def labels_needed(
     if scenarios_in(scenario) != [scenario]:
         raise InputError("labels_needed takes one scenario. Call it once for each.")
     method = resolve(estimator, vectorized=vectorized, allow_errors=allow_errors)
-    if vectorized is None and _is_ours(method):
-        method = replace(method, vectorized=True)
     pool = Pool(scenario)
     _refuse_percentage(target, scenario)
     span, whole_pool = _span(pool, between)
-    trial = Trial(method, read_levels(level)[0], {"guide": guide, "joint": joint, **options})
-    gauge = Gauge(trial, pool, target)
+    candidate = Candidate(
+        method, read_levels(level)[0], {"guide": guide, "joint": joint, **options}
+    )
+    gauge = Gauge(candidate, pool, target)
 
     found, wording = least_count(gauge, span), Wording(gauge, span, whole_pool)
     count = found.labels
@@ -108,28 +107,20 @@ def _refuse_percentage(half_width: float, scenario: Scenario) -> None:
         )
 
 
-def _is_ours(estimator: Estimator) -> bool:
-    """The reference estimators are all vectorized."""
-    function = estimator.function
-    while isinstance(function, partial):
-        function = function.func
-    return str(getattr(function, "__module__", "")).startswith("glide_estimators.")
-
-
-def _span(pool: Pool, between: Any) -> tuple[Span, bool]:
+def _span(pool: Pool, between: Any) -> tuple[Counts, bool]:
     """The counts to search, and whether it is the pool that ends them."""
     size = pool.size
     most = MAX_ROWS if size is None else min(int(MOST_OF_POOL * size), size - 2)
     if between is None:
-        return Span(min(FEWEST, most), MOST if size is None else most), size is not None
+        return Counts(min(FEWEST, most), MOST if size is None else most), size is not None
     if not (isinstance(between, tuple | list) and len(between) == 2):
         raise InputError(f"between must be the fewest and the most labels, not {between!r}.")
     first = whole("The first count of between", between[0], 2, most)
     last = whole("The last count of between", between[1], first, MAX_ROWS)
-    return Span(first, min(last, most)), size is not None and last >= most
+    return Counts(first, min(last, most)), size is not None and last >= most
 
 
-def _refuse_if_never_run(gauge: Gauge, span: Span) -> None:
+def _refuse_if_never_run(gauge: Gauge, span: Counts) -> None:
     if not gauge.widths:
         raise InputError(
             f"{gauge.pool.scenario} allows no label count that was tried from {span.first:,} to "

@@ -15,16 +15,18 @@ from typing import Any
 
 import numpy as np
 
+from ..claims.base import screened
 from ..claims.intervals import Interval
-from ..engine.answering import Method, answers_on, screened
+from ..engine.ask import Method, ask
 from ..methods.calling import Caller
 from ..methods.isolation import reproducible, silenced
+from ..methods.reading.bounds import IntervalReader
 from ..scenarios.base import Array, Scenario
 from ..scenarios.datasets import Datasets
 from ..scenarios.empirical import Empirical
-from ..scenarios.span import Piece
-from .gauge import Gauge, Trial
-from .least import Span, first_narrow, least_count
+from ..scenarios.span import Span
+from .gauge import Candidate, Gauge
+from .least import Counts, first_narrow, least_count
 from .pool import Pool, varied
 
 LEVEL = 0.9
@@ -104,7 +106,7 @@ class Pilot:
         return [int(abs(np.bincount(self.unit_of_row, v)).argmax()) for v in (residuals, y)]
 
 
-def pilot_range(gauge: Gauge, span: Span, count: int, seed: int) -> tuple[float, float]:
+def pilot_range(gauge: Gauge, span: Counts, count: int, seed: int) -> tuple[float, float]:
     """Populations are ranked at ``count``. An end is infinite if no count in the span will do.
 
     The low end asks only for width, since a count that is too wide cannot be the answer.
@@ -130,10 +132,10 @@ def _gauge_at_end(gauge: Gauge, count: int, seed: int, harsh: bool) -> Gauge | N
 
     beyond = int(np.clip(ROWS_RESAMPLED // len(pilot.unit_of_row), 1, 10 if harsh else 5))
     # So many datasets leave at most a twentieth of the variance among populations to chance.
-    least, most = (100, 2000) if gauge.trial.is_cheap_in(scenario) else (10, 100)
+    least, most = (100, 2000) if gauge.candidate.is_cheap_in(scenario) else (10, 100)
     replications = int(np.clip(20 * pilot.units / count, least, most))
     ranked = [
-        (_mean_half_width(gauge.trial, found, replications, seed), index)
+        (_mean_half_width(gauge.candidate, found, replications, seed), index)
         for index in range(ONE_IN * beyond - 1)
         if (found := population(index))
     ]
@@ -143,16 +145,18 @@ def _gauge_at_end(gauge: Gauge, count: int, seed: int, harsh: bool) -> Gauge | N
     if not (isfinite(width) and width > 0 and (chosen := population(index))):
         return None
     # The quantile is what counts. The population only shows how widths change with the labels.
-    rough = Gauge(gauge.trial, Pool(chosen), gauge.target)
+    rough = Gauge(gauge.candidate, Pool(chosen), gauge.target)
     target = gauge.target * rough.precise_width(count) / width
-    return Gauge(gauge.trial, rough.pool, target, rough.widths) if isfinite(target) else None
+    return Gauge(gauge.candidate, rough.pool, target, rough.widths) if isfinite(target) else None
 
 
-def _mean_half_width(trial: Trial, scenario: Scenario, replications: int, seed: int) -> float:
+def _mean_half_width(
+    candidate: Candidate, scenario: Scenario, replications: int, seed: int
+) -> float:
     """Without a study's scrutiny, which the method has had and which would cost the most here."""
-    source, claim = Datasets(scenario, seed), Interval()
+    source, claim = Datasets(scenario, seed), Interval(IntervalReader())
     with reproducible(), silenced():
-        method = Method(Caller.of(trial.estimator, source), claim)
-        (answered,) = answers_on(method, Piece(source, 0, replications), [trial.level])
-    rows, answers, _, _ = screened(claim, answered, trial.level)
+        method = Method(Caller.of(candidate.estimator, source, seeds_globals=False), claim)
+        (answered,) = ask(method, Span(source, 0, replications), [candidate.level])
+    rows, answers, _, _ = screened(claim, answered, candidate.level)
     return float(np.mean(answers[1] - answers[0]) / 2) if len(rows) else inf

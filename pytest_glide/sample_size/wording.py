@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf, isfinite
 
 from .gauge import Gauge
-from .least import Found, Span, narrowest
+from .least import Counts, Found, narrowest
 from .pilot import LEVEL
 
 LARGER = 4
@@ -14,7 +14,7 @@ LARGER = 4
 @dataclass(frozen=True)
 class Wording:
     gauge: Gauge
-    span: Span
+    span: Counts
     whole_pool: bool
     """Whether the span ends where the pool does, rather than where the user said."""
 
@@ -44,7 +44,7 @@ class Wording:
             f"the {LEVEL:.0%} range is {ends}."
         )
 
-    def no_answer(self, rest: Span) -> str:
+    def no_answer(self, rest: Counts) -> str:
         """``rest`` holds the counts above the last that failed, all of which are too wide."""
         gauge, said = self.gauge, [self._none]
         if failed := [count for count, found in gauge.checks.items() if found.verdict != "pass"]:
@@ -68,7 +68,7 @@ class Wording:
             return "Widen the range with between=, or ask for less precision."
         needed = size * (width / gauge.target) ** 2
         if larger := gauge.pool.labeled(LARGER * count, times=LARGER):
-            there = gauge.trial.width(larger, 200).half_width
+            there = gauge.candidate.width(larger, 200).half_width
             if there > 0.75 * width:
                 return f"A larger pool does little: {LARGER} times the data give ±{there:.3g}."
             if there > gauge.target:
@@ -86,7 +86,7 @@ class Wording:
 
     @property
     def _name(self) -> str:
-        return self.gauge.trial.estimator.name
+        return self.gauge.candidate.estimator.name
 
     @property
     def _units(self) -> str:
@@ -99,7 +99,7 @@ class Wording:
 
     @property
     def _goal(self) -> str:
-        return f"±{self.gauge.target:g} at the {100 * self.gauge.trial.level:g}% level"
+        return f"±{self.gauge.target:g} at the {100 * self.gauge.candidate.level:g}% level"
 
     @property
     def _none(self) -> str:

@@ -75,9 +75,7 @@ class Datasets:
             values, listed = self.tabulation.rows, False
         # Datasets that are drawn one by one may be slow to draw, so few are drawn ahead.
         self.rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
-        self._rows_at_once = self.rows_block * (
-            ROWS_BLOCKS_AT_ONCE if values < BLOCK_VALUES else 1
-        )
+        self._rows_at_once = self.rows_block * (ROWS_BLOCKS_AT_ONCE if values < BLOCK_VALUES else 1)
 
         draws_truth = "truth" in example
         self.truth = Truth(example["truth"][0] if draws_truth else scenario.truth, draws_truth)

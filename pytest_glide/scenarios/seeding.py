@@ -22,6 +22,11 @@ def global_generators_restored() -> Iterator[None]:
         random.setstate(python_state)
 
 
+def seed_for_method(seed: int) -> None:
+    np.random.seed(seed + 2**31)
+    random.seed(seed)
+
+
 class GeneratorWatch:
     """Seeds the global generators once, and then tells whether anything has drawn from them.
 
@@ -29,12 +34,25 @@ class GeneratorWatch:
     """
 
     def __init__(self, seed: int) -> None:
-        seed_global_generators(seed)
-        _NUMPY_TWIN.seed(seed)
-        _PYTHON_TWIN.seed(seed)
+        seed_for_method(seed)
+        _seed_twins(seed)
 
-    def were_used(self) -> bool:
-        return np.random.random() != _NUMPY_TWIN.random() or random.random() != _PYTHON_TWIN.random()
+    @classmethod
+    def were_used_since(cls, seed: int) -> bool:
+        """Since ``seed_for_method`` was given this seed."""
+        _seed_twins(seed)
+        return cls.were_used()
+
+    @staticmethod
+    def were_used() -> bool:
+        return (
+            np.random.random() != _NUMPY_TWIN.random() or random.random() != _PYTHON_TWIN.random()
+        )
+
+
+def _seed_twins(seed: int) -> None:
+    _NUMPY_TWIN.seed(seed + 2**31)
+    _PYTHON_TWIN.seed(seed)
 
 
 _NUMPY_TWIN, _PYTHON_TWIN = np.random.RandomState(0), random.Random(0)

@@ -23,7 +23,9 @@ class Span:
         return self.stop - self.start
 
     def between(self, start: int, stop: int) -> "Span":
-        return self if (start, stop) == (self.start, self.stop) else Span(self.datasets, start, stop)
+        return (
+            self if (start, stop) == (self.start, self.stop) else Span(self.datasets, start, stop)
+        )
 
     def batches(self, on_counts: bool) -> Iterable[Batch]:
         if on_counts:

@@ -26,7 +26,7 @@ def first_replications(caller: Caller) -> int | None:
     """What each setting gets, by the usual cost of a calling form. Outcomes are run in full."""
     if caller.datasets.listing is not None:
         return None
-    if not caller.estimator.vectorized or caller.arguments.random:
+    if not caller.estimator.vectorized or caller.is_random:
         return 40
     return 1000 if caller.on_counts else 200
 

@@ -5,20 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ..api.ranking import Measured
 from ..cells import Cell
-from ..checks.progress import Progress
-from ..checks.settings import Settings
-from ..checks.study import Study
-from ..engine.independence import confirm_fresh_draws
-from ..engine.workers import Workers
+from ..checks.planning import Request
+from ..checks.study import Context, Outcome, Study, compared
+from ..engine.repetition import gives_same_data
 from ..errors import MAX_GRID, InputError, whole
-from ..methods.calling import Caller, Misbehaviour
-from ..methods.isolation import reproducible
-from ..methods.registry import Estimator
-from ..questions.base import Question
+from ..methods.isolation import reproducible, silenced
 from ..scenarios.base import Scenario
-from ..scenarios.datasets import Datasets
 from .box import Box, Survey
 from .hunting import POPULATION, first_replications, suspects
 from .shrinking import simplest
@@ -31,58 +24,53 @@ SETTINGS = 256
 """A part of the box that takes up 5% on either scale then holds about six or more."""
 
 
-def asks_for_search(fields: Any, count: int | None) -> bool:
-    if fields is None and count is not None:
-        raise InputError("search_settings= has no meaning without search=. Leave it out.")
-    return fields is not None
-
-
 class Search:
-    """Making one refuses what bad input it can, and calls no estimator.
+    """Making one refuses what bad input it can, and calls no method.
 
-    ``adjusted`` gives the settings for one scenario of the box, or refuses that scenario.
+    ``study`` makes the study of a request for one scenario of the box, or refuses that scenario.
     """
 
     def __init__(
-        self,
-        estimator: Estimator,
-        scenario: Scenario,
-        settings: Settings,
-        question: Question,
-        guide: Estimator | None,
-        fields: Any,
-        count: int | None,
-        adjusted: Callable[[Settings, Scenario], Settings] = lambda settings, _: settings,
+        self, request: Request, fields: Any, count: int | None, study: Callable[[Request], Study]
     ) -> None:
-        if question.check not in ("coverage", "size"):
+        if not request.question.has_controls:
             raise InputError("search= goes with a check of coverage or of size. Sweep the fields.")
 
-        def study(estimator: Estimator, point: Scenario, settings: Settings) -> Study:
-            return Study(estimator, point, adjusted(settings, point), question, guide)
-
-        def is_stuck(point: Scenario) -> bool:
-            source = Datasets(question.adapted(point), settings.seed, question.offered(point))
-            return _is_stuck(estimator, source)
-
         def vet(point: Scenario) -> None:
-            adjusted(settings, point)
+            at_point = replace(request, scenario=point)
+            if point.share_drawn:
+                study(at_point)
             # A rate of 0 leaves nothing to chance. In the scenario as given, that is a fault.
-            if not always_stuck and is_stuck(point):
+            if not always_stuck and _is_stuck(at_point):
                 raise InputError(f"{point} gives the same data every time.")
 
         count = whole("search_settings", SETTINGS if count is None else count, POPULATION, MAX_GRID)
-        box = Box.of(scenario, fields)
-        always_stuck = is_stuck(scenario)
-        self.settings, self._subject = settings, Subject(box, estimator, settings, study)
+        box, always_stuck = Box.of(request.scenario, fields), _is_stuck(request)
+        self.settings, self._subject = request.settings, Subject(box, request, study)
         self._start = Survey(box, vet).start(count)
-        first = study(estimator, box.at(self._start), settings)
+        first = study(replace(request, scenario=box.at(self._start)))
         self._replications = first_replications(first.request.caller)
         self._survey = Survey(box, vet)
-        self._spread = self._survey.spread(settings.seed, count)
+        self._spread = self._survey.spread(request.settings.seed, count)
 
-    def run(self, progress: Progress, workers: Workers | None = None) -> list[Cell]:
-        trials, survey, found = Trials(self._subject, progress, workers), self._fresh_survey(), None
-        finished = False
+    def run(self, context: Context) -> Outcome:
+        trials = Trials(self._subject, replace(context, comparison=None))
+        cells = self._cells(trials, self._fresh_survey())
+        outcome = Outcome(cells, trials.checked[self._start].criteria)
+        return compared(outcome, context, self.settings.rule.false_failure)
+
+    def replay(self, index: int) -> str:
+        """The replication is one of the scenario that the search ends with, so it runs again."""
+        trials, survey = Trials(self._subject, Context()), self._fresh_survey()
+        with suppress(OutOfTime):
+            if found := self._failure(trials, survey):
+                trial = simplest(found, trials, survey)
+                settings = replace(self.settings, seed=trial.cells[0].seed)
+                return self._subject.study_at(trial.setting, settings=settings).replay(index)
+        return "The search finds no failure now, so there is nothing to replay."
+
+    def _cells(self, trials: Trials, survey: Survey) -> list[Cell]:
+        found, finished = None, False
         with suppress(OutOfTime):
             found, finished = self._failure(trials, survey), True
         tried = list(trials.probed | trials.checked)
@@ -100,20 +88,6 @@ class Search:
                 f"{survey.box.code(undecided[0].setting)}",
             )
         return record.passed(start, max(checked, key=lambda trial: trial.score))
-
-    def measure(self, progress: Progress, workers: Workers | None = None) -> Measured:
-        return Measured(self.run(progress, workers), {})
-
-    def replay(self, index: int) -> str:
-        """The replication is one of the scenario that the search ends with, so it runs again."""
-        trials, survey = Trials(self._subject, Progress(None), None), self._fresh_survey()
-        with suppress(OutOfTime):
-            if found := self._failure(trials, survey):
-                trial, subject = simplest(found, trials, survey), self._subject
-                settings = replace(self.settings, seed=trial.cells[0].seed)
-                point = subject.box.at(trial.setting)
-                return subject.study(subject.estimator, point, settings).replay(index)
-        return "The search finds no failure now, so there is nothing to replay."
 
     def _failure(self, trials: Trials, survey: Survey) -> Trial | None:
         if (start := trials.check(self._start)).verdict in ("fail", "error"):
@@ -135,12 +109,9 @@ class Search:
         return replace(known, possible=set(known.possible), refusals=dict(known.refusals))
 
 
-def _is_stuck(estimator: Estimator, source: Datasets) -> bool:
+def _is_stuck(request: Request) -> bool:
+    datasets = request.datasets
     # Arguments that cannot be filled are no fault of the setting, and a study will refuse them.
-    with suppress(InputError), reproducible():
-        try:
-            if source.listing is None:
-                confirm_fresh_draws(Caller.of(estimator, source))
-        except Misbehaviour:
-            return True
+    with suppress(InputError), reproducible(), silenced():
+        return not datasets.listing and gives_same_data(request.caller)
     return False

@@ -1,19 +1,19 @@
 """Running a method at the settings of a search: quick probes, and full checks."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isclose, isnan, sqrt
 from time import monotonic
+from typing import Any
 
 from ..cells import Cell, Verdict
-from ..checks.progress import Progress
+from ..checks.planning import Request
 from ..checks.settings import Settings
-from ..checks.study import Study
+from ..checks.study import Context, Study
+from ..criteria.base import Criterion
 from ..criteria.rule import Rule
-from ..engine.workers import Workers
 from ..methods.registry import Estimator
-from ..scenarios.base import Scenario
 from .box import Box, Setting
 
 __tracebackhide__ = True
@@ -33,15 +33,26 @@ class Subject:
     """What is searched, and how a study of it is made."""
 
     box: Box
-    estimator: Estimator
-    settings: Settings
-    study: Callable[[Estimator, Scenario, Settings], Study]
+    request: Request
+    study: Callable[[Request], Study]
+
+    @property
+    def estimator(self) -> Estimator:
+        return self.request.estimator
+
+    @property
+    def settings(self) -> Settings:
+        return self.request.settings
+
+    def study_at(self, setting: Setting, **changes: Any) -> Study:
+        return self.study(replace(self.request, scenario=self.box.at(setting), **changes))
 
 
 @dataclass(frozen=True)
 class Trial:
     setting: Setting
     cells: list[Cell]
+    criteria: Mapping[float, Sequence[Criterion]]
     subject: Subject
 
     @property
@@ -104,8 +115,7 @@ class Trials:
     """
 
     subject: Subject
-    progress: Progress
-    workers: Workers | None
+    context: Context
     checked: dict[Setting, Trial] = field(default_factory=dict)
     probed: dict[Setting, Trial] = field(default_factory=dict)
     """The latest probe of each setting."""
@@ -115,10 +125,10 @@ class Trials:
         if setting not in self.checked:
             assert len(self.checked) < MOST_CHECKS
             settings = replace(self.subject.settings, rule=self._rule)
-            study = self._study(self.subject.estimator, setting, settings)
+            study = self._study(setting, settings)
             with self.subject.box.naming(setting):
-                cells = study.run(self.progress, self.workers)
-            self.checked[setting] = Trial(setting, cells, self.subject)
+                outcome = study.run(self.context)
+            self.checked[setting] = Trial(setting, outcome.cells, outcome.criteria, self.subject)
         return self.checked[setting]
 
     def probe(self, settings: Sequence[Setting], replications: int | None) -> list[Trial]:
@@ -131,21 +141,19 @@ class Trials:
             seed=int.from_bytes(digest[:4]),
             max_replications=replications,
         )
-        # A few replications cannot tell whether too many break, so that is scored instead.
-        patient = replace(subject.estimator, allow_errors=subject.estimator.allow_errors and 0.999)
-        at_once = 4 * self.workers.count if self.workers else 1
+        workers, alone = self.context.workers, Context(place=self.context.place)
+        at_once = 4 * workers.count if workers else 1
         for first in range(0, len(settings), at_once):
             some = settings[first : first + at_once]
-            studies = [self._study(patient, setting, brief) for setting in some]
-            for study in studies:
-                study.request = replace(study.request, baselines=[])
-            if self.workers:
-                results = self.workers.map(Study.run, ((s, Progress(None)) for s in studies))
+            studies = [self._study(each, brief, has_baselines=False) for each in some]
+            if workers:
+                outcomes = list(workers.map(Study.run, ((study, alone) for study in studies)))
             else:
                 with subject.box.naming(some[0]):
-                    results = [studies[0].run(self.progress)]
+                    outcomes = [studies[0].run(replace(alone, progress=self.context.progress))]
             self.require_time()
-            found += [Trial(*pair, subject) for pair in zip(some, results, strict=True)]
+            for setting, outcome in zip(some, outcomes, strict=True):
+                found.append(Trial(setting, outcome.cells, outcome.criteria, subject))
             self.probed |= {trial.setting: trial for trial in found[first:]}
         return found
 
@@ -162,6 +170,6 @@ class Trials:
     def _time_left(self) -> float:
         return self.subject.settings.time_budget - (monotonic() - self.began)
 
-    def _study(self, estimator: Estimator, setting: Setting, settings: Settings) -> Study:
+    def _study(self, setting: Setting, settings: Settings, **changes: Any) -> Study:
         timed = replace(settings, time_budget=max(self._time_left, 0))
-        return self.subject.study(estimator, self.subject.box.at(setting), timed)
+        return self.subject.study_at(setting, settings=timed, **changes)

@@ -4,28 +4,30 @@ from dataclasses import dataclass, replace
 from inspect import signature
 from typing import Any
 
-from ..cells import Check
-from ..checks.settings import Levels, Options, Settings, levels_of
-from ..claims.base import Claim, Trial
-from ..claims.decisions import Decision
-from ..claims.monitors import Monitor
-from ..claims.steps import judged_step, watched_throughout
-from ..criteria.rates import RateAtMost, rate_at_least, rate_at_most
-from ..criteria.rule import Rule
-from ..errors import InputError, number
-from ..methods.calling import Caller
-from ..scenarios.base import Scenario
-from ..scenarios.datasets import Datasets
-from ..scenarios.truth import Truth
-from .base import Baseline
+from ...cells import Check
+from ...claims.base import Claim
+from ...claims.decisions import Decision
+from ...claims.monitors import Monitor
+from ...claims.steps import judged_step, watched_throughout
+from ...criteria.base import Criterion
+from ...criteria.bounded_mean import mean_at_most
+from ...criteria.rule import Rule
+from ...errors import InputError, number
+from ...methods.calling import Caller
+from ...methods.first_calls import FirstCalls
+from ...methods.reading.p_values import p_value_reader
+from ...scenarios.base import Scenario
+from ..settings import Levels, Options, Settings, levels_of
+from .base import Question
 
 __tracebackhide__ = True
 
 
-@dataclass(frozen=True)
-class Rejection:
+@dataclass(frozen=True, kw_only=True)
+class Rejection(Question):
     """How often a test rejects: at most α, or with ``power`` at least that."""
 
+    alpha: Levels | None = None
     power: float | None = None
     null: Any = None
     step: int | None = None
@@ -42,9 +44,11 @@ class Rejection:
     def check(self) -> Check:
         return "size" if self.power is None else "power"
 
-    def settings(
-        self, profile: Settings, levels: Levels | None, alpha: Levels | None, options: Options
-    ) -> Settings:
+    @property
+    def has_controls(self) -> bool:
+        return self.power is None
+
+    def settings(self, profile: Settings, levels: Levels | None, options: Options) -> Settings:
         if options.get("levels") is not None:
             raise InputError("A test has no levels=. Give its error rate, as in alpha=0.05.")
         rule = profile.rule
@@ -53,7 +57,7 @@ class Rejection:
             detect = None if rule.detect is None else round(rule.detect - rule.tolerance, 12)
             rule = replace(rule, tolerance=0, detect=detect)
         usual = replace(profile, levels=(0.95,), rule=rule)
-        return usual.changed({"levels": levels_of(alpha) or levels}).changed(options)
+        return usual.changed({"levels": levels_of(self.alpha) or levels}).changed(options)
 
     def adapted(self, scenario: Scenario) -> Scenario:
         return watched_throughout(scenario)
@@ -71,28 +75,27 @@ class Rejection:
     def offered(self, scenario: Scenario) -> dict[str, Any]:
         return {"null": self.null}
 
-    def requirement(self, rule: Rule, level: float) -> RateAtMost:
+    def criterion(self, rule: Rule, level: float) -> Criterion:
         if self.power is None:
             if (1 + max(rule.tolerance, rule.detect or 0)) * (1 - level) >= 1:
                 raise InputError(
                     f"α = {1 - level:g} is too high to be checked. It is the error rate, not the "
                     f"confidence: did you mean {level:g}?"
                 )
-            return rate_at_most(rule, level)
+            return mean_at_most(rule, 1 - level, 1 - level)
         if rule.calibrated:
             raise InputError("calibrated=True goes with size_check: no power is too high.")
-        return rate_at_least(rule, float(self.power))
+        if (rule.detect or 0) >= 1 or rule.tolerance >= 1:
+            raise InputError("For a power, tolerance and detect must lie below 1.")
+        # To reject at least so often is to miss at most the rest of the time.
+        power = float(self.power)
+        return mean_at_most(rule, 1 - power, min(power, 1 - power))
 
-    def least_ratio(self, source: Datasets) -> float | None:
-        return None
-
-    def baselines(self, source: Datasets) -> list[Baseline]:
-        return []
-
-    def claim(self, scenario: Scenario, truth: Truth, trial: Trial) -> Claim:
+    def claim(self, first: FirstCalls) -> Claim:
         if self.given_claim:
             return self.given_claim
-        stream, should_reject = judged_step(scenario, self.step), self.power is not None
+        stream = judged_step(first.caller.datasets.scenario, self.step)
+        should_reject = self.power is not None
         if stream:
-            return Monitor(should_reject, trial.told_level, *stream)
-        return Decision(should_reject, trial.told_level)
+            return Monitor(p_value_reader(first, stream[0].steps), should_reject, *stream)
+        return Decision(p_value_reader(first), should_reject)

@@ -9,10 +9,10 @@ from math import floor, sqrt
 
 from scipy.special import ndtr, ndtri
 
-from ..checks.settings import Settings
 from ..criteria.rule import Rule
 from ..errors import InputError
 from ..scenarios.base import Scenario
+from .settings import Settings
 
 USUAL_DETECT = Rule().detect or 0.0
 
