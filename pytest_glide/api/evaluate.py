@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended ``evaluate``. The results of the scenarios that had finished are in ``table``."""
+    """Ctrl-C ended ``evaluate``. The results that were finished are in ``table``."""
 
     def __init__(self, table: "pd.DataFrame") -> None:
         super().__init__(

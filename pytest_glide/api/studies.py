@@ -56,7 +56,7 @@ def studies_of(
 ) -> list[Study | Search]:
     """One for each scenario and method, in that order. No method is called yet.
 
-    A check that ``asserts`` allows for data that are split, and ``evaluate`` takes them as they are.
+    A check that ``asserts`` allows for data that are split. ``evaluate`` takes them as they are.
     """
     guide, search, count = map(keywords.get, ("guide", "search", "search_settings"))
     if search is None and count is not None:

@@ -143,7 +143,7 @@ class Conclusions:
         values = values | tally.figures(level) | of_criteria | more | {"extras": extras}
         if tally.is_exact:
             values |= {name: 0 * value for name, value in values.items() if name.endswith("_se")}
-        place = {
+        place: dict[str, Any] = {
             "claim": terms.name,
             "measure": terms.measure,
             "width_name": terms.size,

@@ -60,7 +60,7 @@ class Band(Vector):
         low, high = answers[0] - truth, answers[1] - truth
         above = low > 0
         outside = above | (high < 0)
-        missed = outside.any(axis=1)
+        missed = np.asarray(outside.any(axis=1))
         summed = {"misses by coordinate": outside, "above by coordinate": above}
         kept = {"needs": stretch_needed(low, high, missed)}
         return Scores(missed, (high - low).mean(axis=1), summed=summed, kept=kept)

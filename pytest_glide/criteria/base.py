@@ -141,7 +141,7 @@ class Criterion(Protocol):
         return f"has a {cell.measure} of {cell.rate:.3g} {terms.at(cell.level)}"
 
     def finding(self, cell: Cell, terms: Terms, tallies: Sequence[Tally]) -> Finding:
-        """Words for a cell that failed it. The tallies are the tested method's and its baselines'."""
+        """Words for a cell that failed it. The tested method's tally comes before any baseline's."""
         return Finding(f"{cell.name} {self.measured(cell, terms)}, and fails ({cell.counted}).")
 
     def ruled_out(self, cell: Cell, terms: Terms) -> tuple[float, str]:

@@ -64,7 +64,7 @@ class Bets:
     def won_on(self, values: Array) -> Array:
         """The same for each value, with the stakes on a last axis."""
         stakes = (self.alternatives - self.null) / (self.null * (1 - self.null))
-        return np.log1p(np.multiply.outer(values - self.null, stakes))
+        return np.asarray(np.log1p(np.multiply.outer(values - self.null, stakes)))
 
     def log_wealth(self, won: Array) -> Array:
         return np.asarray(np.logaddexp.reduce(won + self._log_shares, axis=-1))

@@ -92,7 +92,7 @@ class OnBaseline(Criterion):
     method: int
     name: str
     is_required: bool
-    """An ESS means nothing against a baseline that is invalid or infinite. Others are only shown."""
+    """An ESS means nothing against a baseline that is invalid or infinite. Others are shown."""
 
     @property
     def failure(self) -> Verdict:

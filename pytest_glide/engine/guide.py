@@ -33,7 +33,7 @@ class Predictor:
     called: tuple[int, ...]
     """Which of the guides."""
     coefficients: Array | None
-    """For each coordinate, what turns their bounds into the method's. None to go by their misses."""
+    """For each coordinate, what turns their bounds into the method's. None to take their misses."""
     is_guided: Array
     wrong_less_right: Array | int = 0
 

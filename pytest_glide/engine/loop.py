@@ -47,7 +47,7 @@ def run(
     *,
     has_workers: bool = False,
 ) -> State:
-    """``supplies`` answer for the plan's methods. ``carry_on`` hears of progress, and may end it."""
+    """``supplies`` answer for the plan's methods. ``carry_on`` hears of progress, and may stop."""
     keep_freed_memory()
     coordinates = len(plan.claim.coordinates)
     state = State({at: Rulings.none_yet(each, coordinates) for at, each in plan.criteria.items()})

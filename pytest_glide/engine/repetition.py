@@ -37,7 +37,7 @@ FROM_RNG = (
 def confirm_answers_vary(
     method: Method, level: float, first: Sequence[Array], calls: float
 ) -> None:
-    """If its first answers are all alike, look for a dataset that changes them, in so many calls."""
+    """If its first answers are all alike, seek a dataset that changes them, in so many calls."""
     caller, answer = method.caller, first[0]
     if caller.is_random or not caller.arguments.data or (answer == BROKEN).all():
         return

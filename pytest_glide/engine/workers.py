@@ -24,7 +24,7 @@ class Workers:
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """The results in order, each as soon as it and those before it are done."""
-        return iter(self.parallel((function, task, {}) for task in tasks))
+        yield from self.parallel((function, task, {}) for task in tasks)
 
     def ask(
         self, method: Method, span: Span, levels: Sequence[float]

@@ -96,7 +96,7 @@ class Check:
         position, outbox.studies = outbox.studies, outbox.studies + 1
         if config.replay and config.replay[0] == position:
             pytest.skip(study.replay(config.replay[1]))
-        comparison = config.stored_run and Comparison(config.stored_run.match)
+        comparison = Comparison(config.stored_run.match) if config.stored_run else None
         place = Place(self._item.nodeid, self._function, position)
         try:
             outcome = study.run(replace(context, place=place, comparison=comparison))

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from ..cells import Cell
+from ..cells import Cell, datasets_differ
 from ..errors import InputError
 from ..reports.folder import Folder, write_run
-from ..reports.matching import StoredRun, datasets_differ
+from ..reports.matching import StoredRun
 from ..reports.ownership import HELD_BACK, RESULTS, require_usable
 from ..reports.run import Run, cell_name, in_order, provenance
 from ..reports.stored import decode_cells

@@ -12,11 +12,11 @@ from scipy import stats
 from scipy.special import betaincinv, ndtri
 
 import glide_estimators as ge
-from pytest_glide import Binary, Custom, Gaussian, Scenario, Stream, evaluate
-from pytest_glide.claims.tally import Scored, Scores, tallied
-from pytest_glide.criteria.dependence import chance_of_so_few_runs
-from pytest_glide.criteria.efficiency import RatioAtLeast
-from pytest_glide.criteria.rule import Rule
+from pytest_glide import Binary, Custom, Gaussian, Rule, Scenario, Scores, Stream, evaluate
+from pytest_glide.claims.scores import Scored
+from pytest_glide.claims.sums import Pairs
+from pytest_glide.criteria.ratio_of_means import RatioOfMeans
+from pytest_glide.engine.repetition import chance_of_so_few_runs
 
 NORMAL = Custom(lambda rng: {"x": rng.normal(size=30)}, truth=0)
 
@@ -192,12 +192,11 @@ def test_an_ess_at_its_minimum_does_not_fail_for_its_heavy_tails():
     """The false failures are counted at a looser rate, with the plain margin for comparison."""
     rng, risk = np.random.default_rng(0), 1e-3
     widths = rng.lognormal(0, 2, (400_000, 30)).std(axis=1, ddof=1)
-    criterion, rows = RatioAtLeast(Rule(false_failure=50 * risk), 1.0), np.arange(1000)
-    steady = Scored(rows, Scores(rows < 0, np.full(1000, widths.mean())), [])
-    plain = ours = 0
-    for _ in range(4000):
-        tally = tallied(steady, Scored(rows, Scores(rows < 0, rng.choice(widths, 1000)), []))
-        ratio, se = tally.ess_ratio()
-        plain += ratio - ndtri(risk) * se < 1
-        ours += criterion.judge([tally]).verdict == "fail"
-    assert ours <= 4000 * risk < plain / 10
+    criterion, shape = RatioOfMeans(Rule(false_failure=50 * risk), 1.0, 30), (4000, 1000)
+    # Each of the runs stands as a coordinate.
+    sizes = np.full(shape, widths.mean()), rng.choice(widths, shape)
+    scored = [Scored(Scores(np.zeros(shape, bool), s), np.arange(1000), [], 0) for s in sizes]
+    sums = criterion.summarise(scored)
+    root, se = np.transpose([Pairs(*row).ratio() for row in sums["sizes"].tolist()])
+    plain = np.sum(root**2 - ndtri(risk) * 2 * root * se < 1)
+    assert criterion.rule(sums).fails.sum() <= 4000 * risk < plain / 10

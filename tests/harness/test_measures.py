@@ -11,7 +11,7 @@ from scipy import stats
 
 import glide_estimators as ge
 from pytest_glide import Binary, Custom, Gaussian, Stream, dataset, evaluate
-from pytest_glide.measures.shared import percentile_band
+from pytest_glide.claims.tally import percentile_band
 
 
 @given(
@@ -36,7 +36,7 @@ def test_every_figure_matches_its_definition(scenario):
     ours, base = ge.ppi(y, f, published=True), ge.true_only(y, published=True)
     (lower, upper), error = ours.interval(0.9), ours.estimate - truth
     hits, widths = (lower <= truth) & (truth <= upper), upper - lower
-    bar = stats.norm(hits.mean(), stats.sem(hits)).interval(0.9)
+    bar = stats.binomtest(hits.sum(), R).proportion_ci(0.9)
     expected = {
         "coverage": hits.mean(),
         "coverage_low": bar[0],

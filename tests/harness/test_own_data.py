@@ -25,7 +25,7 @@ from pytest_glide import (
     evaluate,
 )
 from pytest_glide.checks.settings import PROFILES
-from pytest_glide.plugin.splits import allowing_for_split
+from pytest_glide.checks.splits import allowing_for_split
 from pytest_glide.scenarios.describing import describe
 
 

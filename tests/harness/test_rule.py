@@ -1,8 +1,6 @@
 """The pass rule's error rates, computed exactly."""
 
-from bisect import bisect_left
 from itertools import product
-from math import exp
 
 import numpy as np
 import pytest
@@ -10,26 +8,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pytest_glide import Custom, Estimator, InputError, evaluate
+from pytest_glide import Custom, Estimator, InputError, Rule, Sums, evaluate
+from pytest_glide.checks.questions.coverage import Coverage
+from pytest_glide.checks.questions.rejection import Rejection
 from pytest_glide.checks.settings import PROFILES
-from pytest_glide.claims.tally import Tally
-from pytest_glide.criteria.efficiency import RatioAtLeast
-from pytest_glide.criteria.rates import rate_at_least, rate_at_most
-from pytest_glide.criteria.rule import Rule
-from pytest_glide.measures.guided import Guided
+from pytest_glide.criteria.betting import UNGUIDED, Guided
+from pytest_glide.criteria.bounded_mean import BoundedMean
+from pytest_glide.criteria.ratio_of_means import RatioOfMeans
+from pytest_glide.criteria.shifts import z_at_any_time
 
+rate_at_most = Coverage().criterion
 CRITERIA = {
     **{f"ci {level}": rate_at_most(Rule(), level) for level in (0.55, 0.9, 0.95, 0.99)},
     "nightly": rate_at_most(PROFILES["nightly"].rule, 0.9),
     "calibrated": rate_at_most(Rule(calibrated=True), 0.9),
     "no tolerance": rate_at_most(Rule(tolerance=0, detect=0.1), 0.8),
     "loose": rate_at_most(Rule(false_failure=0.1, false_pass=0.1, detect=3), 0.9),
-    **{f"power {at}": rate_at_least(Rule(tolerance=0, detect=0.2), at) for at in (0.1, 0.8)},
+    "bold": BoundedMean(Rule(), 0.1, 0.1, bold=True),
+    **{
+        f"power {at}": Rejection(power=at).criterion(Rule(tolerance=0, detect=0.2), 0.95)
+        for at in (0.1, 0.8)
+    },
 }
 
 
+def ruling(criterion, misses, total):
+    """Each count of misses stands as a coordinate."""
+    misses = np.atleast_1d(misses).astype(float)
+    return criterion.rule(criterion.of_counts(misses, np.full(len(misses), float(total))))
+
+
 def verdict(criterion, misses, total):
-    return criterion.judge([Tally(total, misses)]).verdict
+    passes, fails = ruling(criterion, misses, total)
+    return "fail" if fails else "pass" if passes else "inconclusive"
 
 
 def outcomes(criterion, rates, looks):
@@ -40,33 +51,15 @@ def outcomes(criterion, rates, looks):
         spent += open_counts.sum(axis=1) * (total - done)
         new = stats.binom.pmf(np.arange(total - done + 1), total - done, np.c_[rates])
         open_counts = np.array([np.convolve(*pair) for pair in zip(open_counts, new, strict=True)])
-        done, size, first = total, open_counts.shape[1], 0
-        while first < size:
-            # The verdicts come in runs along the miss counts.
-            ruling = criterion.judge([Tally(total, least + first)])
-            last = first + bisect_left(
-                range(first, size),
-                True,
-                key=lambda i: not same_run(criterion, ruling, least + first, least + i, total),
-            )
-            if ruling.verdict in chances:
-                chances[ruling.verdict] += open_counts[:, first:last].sum(axis=1)
-                open_counts[:, first:last] = 0
-            first = last
+        passes, fails = ruling(criterion, least + np.arange(open_counts.shape[1]), done := total)
+        chances["fail"] += open_counts[:, fails].sum(axis=1)
+        chances["pass"] += open_counts[:, passes & ~fails].sum(axis=1)
+        open_counts[:, passes | fails] = 0
         if not (alive := np.flatnonzero(open_counts.any(axis=0))).size:
             break
         open_counts, least = open_counts[:, alive[0] : alive[-1] + 1], least + alive[0]
     assert sum(chances.values()) == pytest.approx(1, abs=1e-9), "the last look must settle all"
     return chances, spent
-
-
-def same_run(criterion, ruling, start, misses, total):
-    other, middle = criterion.judge([Tally(total, misses)]), criterion.nominal * total
-    return (other.verdict, other.too_few, misses > middle) == (
-        ruling.verdict,
-        ruling.too_few,
-        start > middle,
-    )
 
 
 def frequent_looks(criterion):
@@ -78,8 +71,8 @@ def frequent_looks(criterion):
 def test_both_promises_hold(criterion):
     rates = [rate for side in criterion.sides for rate in (side.allowed, side.faulty)]
     chances, _ = outcomes(criterion, rates, frequent_looks(criterion))
-    assert max(chances["fail"][::2]) <= criterion.rule.false_failure
-    assert max(chances["pass"][1::2]) <= criterion.rule.false_pass
+    assert max(chances["fail"][::2]) <= criterion.promises.false_failure
+    assert max(chances["pass"][1::2]) <= criterion.promises.false_pass
 
 
 def test_the_cost_with_no_guide():
@@ -108,17 +101,31 @@ def test_no_cell_fails_unless_its_clt_interval_lies_below_the_target(total, rate
 def test_no_guide_can_make_a_guided_bet_grow(name, if_missed, if_held, towards_null, further):
     """The mean wealth after two calls, summed exactly over all that can happen."""
     for bets in (b for side in CRITERIA[name].sides for b in (side.to_fail, side.to_pass)):
-        rises = bets.alternatives[0][0] > bets.null
+        rises = bets.alternatives[0] > bets.null
         p = towards_null * bets.null if rises else 1 - towards_null * (1 - bets.null)
         cells = [p * if_missed, p * (1 - if_missed), (1 - p) * if_held, (1 - p) * (1 - if_held)]
         ahead = stats.binom.pmf(range(2 * further + 1), 2 * further, min(cells[0] + cells[2], 1))
-        mean = 0.0
+        mean, further_misses, opening = 0.0, np.arange(len(ahead)), np.full(len(ahead), 4)
         for kinds in product(range(4), repeat=2):
             both, alone, guide, _ = np.bincount(kinds, minlength=4).tolist()
-            for count, chance in enumerate(ahead * cells[kinds[0]] * cells[kinds[1]]):
-                guided = Guided(0, 0, further, 2, both, alone, guide, count)
-                mean += chance and chance * exp(bets.log_wealth(both + alone, 2, guided))
+            counts = np.broadcast_arrays(2, both, alone, guide, 2 * further, further_misses)
+            won = bets.won_on_counts(opening + both + alone, UNGUIDED + 2)
+            growth = bets.guided_log_wealth(won, opening, Guided(*counts))
+            growth -= bets.log_wealth(bets.won_on_counts(opening, UNGUIDED))
+            mean += cells[kinds[0]] * cells[kinds[1]] * ahead @ np.exp(growth)
         assert mean <= 1 + 1e-9
+
+
+@given(st.lists(st.floats(0, 1), min_size=2, max_size=5), st.data())
+def test_no_fractions_can_make_a_bet_grow(values, data):
+    """Any values in [0, 1], with chances that put their mean at the null."""
+    for bets in (b for side in CRITERIA["bold"].sides for b in (side.to_fail, side.to_pass)):
+        weights = np.array([data.draw(st.floats(0.01, 1)) for _ in values])
+        mean = np.average(values, weights=weights)
+        end = float(mean < bets.null)
+        share = (bets.null - end) / (mean - end)
+        chances = np.r_[share * weights / weights.sum(), 1 - share]
+        assert chances @ np.exp(bets.won_on(np.r_[values, end])) == pytest.approx(1)
 
 
 def misses_below(rate, of=lambda u: u):
@@ -168,7 +175,7 @@ def test_the_published_rule_to_the_letter():
 )
 def test_levels_that_cannot_be_settled_are_refused(level, message):
     with pytest.raises(InputError, match=message):
-        rate_at_most(Rule(), level)
+        evaluate(lambda u: {0}, UNIFORM, levels=level)
 
 
 @pytest.mark.parametrize(
@@ -181,4 +188,11 @@ def test_levels_that_cannot_be_settled_are_refused(level, message):
     ],
 )
 def test_ess_runs_until_it_is_settled_or_within_one_percent(ratio, se, verdict):
-    assert RatioAtLeast(Rule(), minimum=1.5).verdict(ratio, 5.5 * se) == verdict
+    # A million pairs whose ratio has that margin, and no tail to widen it.
+    n, root, margin = 1e6, ratio**0.5, 5.5 * se
+    variance = n * (margin / z_at_any_time(1e-6) / (2 * root)) ** 2
+    sizes = n * np.array([[1, root, 1, ratio + variance, 1, root]])
+    kept = {"theirs": np.full((1, 2), root), "ours": np.ones((1, 2))}
+    sums = Sums({"count": np.array([n]), "sizes": sizes}, (kept,))
+    passes, fails = RatioOfMeans(Rule(), minimum=1.5, labels=100).rule(sums)
+    assert ("fail" if fails else "pass" if passes else "inconclusive") == verdict
