@@ -143,6 +143,14 @@ class Cell(Figures):
     change: Literal["", "new", "same", "better", "worse"] = ""
     change_note: str = ""
     detectable: dict[str, float] = field(default_factory=dict)
+    known: bool = False
+    """Whether it fails as it did in the stored run, and so lets its test pass."""
+    calls: int = 0
+    """Of the method in this run, for the whole study."""
+    reused: int = 0
+    """How many of its replications came from a store."""
+    answers_note: str = ""
+    """What has changed in its answers since they were stored."""
     first_bad: int = -1
     trace: str = ""
     reproduce: str = ""
@@ -211,7 +219,12 @@ def explain(cells: list[Cell]) -> str:
     said = [
         line
         for cell in bad[:3]
-        for line in (cell.finding, cell.cause, cell.change_note if cell.change == "worse" else "")
+        for line in (
+            cell.finding,
+            cell.cause,
+            cell.change_note if cell.change == "worse" else "",
+            cell.answers_note,
+        )
     ]
     if len(bad) > 3:
         rest = [f"for {c.coordinate} " * bool(c.coordinate) + f"at {c.setting}" for c in bad[3:]]

@@ -1,9 +1,11 @@
 """The harness without pytest."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ..cells import Cell
@@ -14,6 +16,7 @@ from ..checks.questions.coverage import Coverage, Efficiency
 from ..checks.questions.rejection import Rejection
 from ..checks.settings import PROFILES, Levels, Settings
 from ..checks.study import Context, Outcome, Place, Study
+from ..checks.supplies import Keeping
 from ..claims.base import Claim
 from ..engine.workers import started
 from ..errors import MAX_REPLICATIONS, InputError, whole
@@ -57,6 +60,7 @@ def evaluate(
     power: float | None = None,
     null: Any = None,
     workers: int = 1,
+    store: str | os.PathLike[str] | None = None,
     **keywords: Unpack[Keywords],
 ) -> "pd.DataFrame":
     """Run a check and assert nothing. Its keywords say which: by default, that of coverage.
@@ -85,9 +89,10 @@ def evaluate(
         methods, scenarios_in(scenarios), question, settings, keywords, asserts=False
     )
 
+    keeping = None if store is None else Keeping.of(Path(store))
     rivals, cells, waiting = len(methods) if is_ranked else 1, list[Cell](), list[Outcome]()
     try:
-        for outcome in _run_all(studies, rivals, workers):
+        for outcome in _run_all(studies, rivals, workers, keeping):
             waiting.append(outcome)
             if len(waiting) == rivals:
                 cells += side_by_side(waiting) if is_ranked else outcome.cells
@@ -108,17 +113,19 @@ def _settings(question: Question, keywords: Keywords, is_ranked: bool) -> Settin
     return settings.changed({"replications": AMPLE}) if is_ranked and count is None else settings
 
 
-def _run_all(studies: Sequence[Study | Search], rivals: int, count: int) -> Iterator[Outcome]:
+def _run_all(
+    studies: Sequence[Study | Search], rivals: int, count: int, keeping: Keeping | None
+) -> Iterator[Outcome]:
     """Many studies are spread whole among the workers. Of a few, each one's calls are spread."""
     places = [Place(study=index // rivals) for index in range(len(studies))]
     terminal = sys.stderr if sys.stderr.isatty() else None
     with closing(Progress(terminal)) as progress, started(count) as workers:
         if workers and len(studies) >= workers.count:
-            contexts = (Context(place=place) for place in places)
+            contexts = (Context(place=place, keeping=keeping) for place in places)
             yield from workers.map(_run, zip(studies, contexts, strict=True))
         else:
             for study, place in zip(studies, places, strict=True):
-                yield study.run(Context(progress, workers, place))
+                yield study.run(Context(progress, workers, place, keeping=keeping))
 
 
 def _run(study: Study | Search, context: Context) -> Outcome:

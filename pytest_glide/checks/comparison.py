@@ -7,6 +7,8 @@ from typing import Literal
 from ..cells import OTHER_DATASETS, Cell, datasets_differ
 from ..criteria.base import Criterion, Shift
 from ..criteria.shifts import size_shifts
+from .conclusions import BROKEN
+from .pairing import Pairing
 
 MEASURES = 3
 """A cell has at most this many, and they share the false-failure rate."""
@@ -18,37 +20,61 @@ class Comparison:
     allow_known: bool = False
     """Whether a cell that failed in the stored run too lets its test pass, unless it is worse."""
 
-    def judged(self, cell: Cell, criteria: Sequence[Criterion], false_failure: float) -> Cell:
+    def judged(
+        self,
+        cell: Cell,
+        criteria: Sequence[Criterion],
+        false_failure: float,
+        pairing: Pairing | None = None,
+    ) -> Cell:
         if cell.role != "tested":
             return cell
-        old, risk = self.stored(cell), false_failure / MEASURES
-        if old is None or old.judged < 2:
+        old = self.stored(cell)
+        if old is None or old.judged < 2 or old.is_unfinished_sum:
             return replace(cell, change="new")
         if cell.searched and cell.expect == "invalid":
             # It is rejected now here and now there, so its figures are not comparable.
             return replace(cell, change="same" if cell.ok else "")
-        if cell.judged < 2 or cell.is_unfinished_sum or old.is_unfinished_sum:
-            if cell.ok or old.is_unfinished_sum:
-                return replace(cell, change="same" if cell.ok else "")
+        if cell.judged < 2 or cell.is_unfinished_sum:
+            if cell.ok:
+                return replace(cell, change="same")
             return replace(cell, change="worse", change_note="It gave nothing to compare.")
-        shifts = [shift for criterion in criteria for shift in criterion.compare(old, cell, risk)]
-        shifts[1:1] = size_shifts(old, cell, risk)
-        return self._with_shifts(cell, old, shifts, false_failure)
-
-    def _with_shifts(
-        self, cell: Cell, old: Cell, shifts: list[Shift], false_failure: float
-    ) -> Cell:
+        shifts = _shifts(old, cell, criteria, false_failure / MEASURES, pairing)
         signs = {shift.sign for shift in shifts}
         change: Literal["same", "better", "worse"]
         change = "worse" if -1 in signs else "better" if 1 in signs else "same"
         said = "; ".join(shift.sentence for shift in shifts if shift.sign)
         lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
         caveat = f" {OTHER_DATASETS}" if datasets_differ(old, cell) else ""
+        known = self.allow_known and change != "worse" and _fails_as_before(old, cell)
         return replace(
             cell,
-            ok=cell.ok and change != "worse",
-            false_failure=cell.false_failure + false_failure,
+            ok=(cell.ok or known) and change != "worse",
+            known=known,
+            false_failure=cell.false_failure + false_failure * bool(shifts),
             change=change,
             change_note=said and f"{lead}: {said}.{caveat}",
             detectable={shift.measure: shift.detectable for shift in shifts},
         )
+
+
+def _shifts(
+    old: Cell, new: Cell, criteria: Sequence[Criterion], risk: float, pairing: Pairing | None
+) -> list[Shift]:
+    paired = pairing.paired(old, new, risk) if pairing else None
+    if paired and paired.is_unchanged:
+        return []
+    shifts = [shift for criterion in criteria for shift in criterion.compare(old, new, risk)]
+    shifts[1:1] = size_shifts(old, new, risk)
+    sharper = {shift.measure: shift for shift in (paired[1:] if paired else ()) if shift}
+    return [sharper.get(shift.measure, shift) for shift in shifts]
+
+
+def _fails_as_before(old: Cell, new: Cell) -> bool:
+    """A method that was only too wide, or only undercovered, gets no licence for other faults."""
+    if new.ok or (old.ok and not old.known):
+        return False
+    if new.verdict == "error":
+        return old.verdict == "error" and old.diagnosis in BROKEN and new.diagnosis in BROKEN
+    is_same_kind = new.verdict == old.verdict and (new.is_valid or not old.is_valid)
+    return is_same_kind or new.verdict == "inconclusive"

@@ -16,7 +16,7 @@ from ..engine.ask import Method
 from ..engine.guards import ever_answers, in_safe_form, without_memory
 from ..engine.guide import Guides
 from ..engine.plan import Plan
-from ..engine.repetition import confirm_answers_vary
+from ..engine.repetition import confirm_answers_vary, confirm_fresh_blocks
 from ..errors import MAX_REPLICATIONS, InputError
 from ..methods.calling import Caller, Meter, Misbehaviour
 from ..methods.first_calls import FirstCalls
@@ -120,6 +120,7 @@ def examined(request: Request, caller: Caller, meter: Meter) -> tuple[Method, tu
     """A user's method with its claim and its levels, once it is known to be fit to run."""
     method, levels = recognised(request, replace(caller, meter=meter))
     if not caller.datasets.listing:
+        confirm_fresh_blocks(caller)
         method, first_answers = without_memory(method, levels[0])
         confirm_answers_vary(method, levels[0], first_answers, calls=meter.left / 2)
     caller, claim = in_safe_form(method, levels[0])

@@ -21,6 +21,8 @@ class Options(TypedDict, total=False):
     max_replications: int | None
     time_budget: float | None
     """Seconds for each scenario."""
+    budget: int | None
+    """The most calls of the method for each scenario. A cell that is still open then passes."""
     calibrated: bool | None
     tolerance: float | None
     false_failure: float | None
@@ -36,6 +38,7 @@ class Settings:
     seed: int = 0
     max_replications: int | None = None
     time_budget: float = inf
+    budget: int | None = None
     levels_stated: bool = False
     """Whether the user named the levels, rather than leaving them to the profile."""
     is_fixed: bool = False
@@ -54,13 +57,15 @@ class Settings:
             if tolerance < self.rule.tolerance:
                 rule["detect"] = min(self.rule.detect, round(0.1 + 2 * tolerance, 12))
         cap = given.get("max_replications", self.max_replications)
-        budget = given.get("time_budget", self.time_budget)
+        seconds = given.get("time_budget", self.time_budget)
+        budget = given.get("budget", self.budget)
         return Settings(
             read_levels(given.get("levels", self.levels)),
             replace(self.rule, **rule),
             whole("seed", given.get("seed", self.seed), 0, 2**128),
             None if cap is None else whole("max_replications", cap, 2, MAX_REPLICATIONS),
-            number("time_budget", budget, 0, inf, closed=True),
+            number("time_budget", seconds, 0, inf, closed=True),
+            None if budget is None else whole("budget", budget, 1, 2**63),
             self.levels_stated or "levels" in given,
             self.is_fixed,
         )

@@ -59,7 +59,8 @@ class Bets:
     def won_on_counts(self, ones: Any, count: Any) -> Array:
         """For each coordinate and stake, the log of what values of 0 and 1 have paid."""
         on_one, on_zero = self._log_payoffs
-        return np.multiply.outer(ones, on_one) + np.multiply.outer(count - ones, on_zero)
+        won: Array = np.multiply.outer(ones, on_one) + np.multiply.outer(count - ones, on_zero)
+        return won
 
     def won_on(self, values: Array) -> Array:
         """The same for each value, with the stakes on a last axis."""

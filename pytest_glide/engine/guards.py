@@ -157,13 +157,10 @@ def _first_batches(method: Method, count: int) -> list[Batch]:
 
 def _varies_by_itself(method: Method, level: float) -> bool:
     """Whether it has a generator of its own, going by the same batch asked again."""
-    batches = _first_batches(method, HOPELESS_AFTER)
-    if any(batch.size == 1 for batch in batches[:1]):
+    batches, attempts = _first_batches(method, HOPELESS_AFTER)[:1], 1
+    if batches[0].size == 1 or (answered(method, [batches[0].part(0, 1)], level) == BROKEN).all():
         return False
-    first, attempts = answered(method, batches[:1], level), 1
-    if (first == BROKEN).all():
-        return False
-    batches = batches[:1]
+    first = answered(method, batches, level)
     if len(np.unique(first, axis=0)) < len(first) / 2:
         batches, attempts = _first_batches(method, COARSE_DATASETS), COARSE_ATTEMPTS
         first = answered(method, batches, level)

@@ -75,6 +75,23 @@ def confirm_answers_vary(
     )
 
 
+def confirm_fresh_blocks(caller: Caller) -> None:
+    """A scenario class that seeds itself gives datasets that differ, but the same ones every time."""
+    datasets = caller.datasets
+    if datasets.tabulation or not caller.arguments.data:
+        return
+    blocks = (datasets.batch(0, 2, datasets.drawn(np.random.default_rng(k), 2)) for k in (1, 2))
+    first, second = ([_inputs(caller, block.part(k, k + 1)) for k in (0, 1)] for block in blocks)
+    if not all(map(np.array_equal, first, second)) or np.array_equal(first[0], first[1]):
+        return
+    if _are_far_apart(*first) or not _uses_randomness(caller):
+        raise Misbehaviour(
+            "stuck",
+            f"{datasets.scenario} gives {caller.estimator.name} the same data whatever the seed, "
+            f"so its replications are not independent. {FROM_RNG}",
+        )
+
+
 def gives_same_data(caller: Caller) -> bool:
     """Whether nothing is left to chance, going by the datasets alone."""
     if caller.datasets.tabulation or caller.is_random or not caller.arguments.data:
@@ -137,11 +154,11 @@ def _few_datasets(caller: Caller, count: int) -> int:
             return 0
     if not 1 < len(seen) <= 0.75 * count:
         return 0
-    far_apart = (
-        len(a) == len(b) and np.count_nonzero(a != b) >= FAR_APART
-        for a, b in combinations(seen.values(), 2)
-    )
-    return len(seen) if all(far_apart) else 0
+    return len(seen) if all(_are_far_apart(*pair) for pair in combinations(seen.values(), 2)) else 0
+
+
+def _are_far_apart(first: Array, second: Array) -> bool:
+    return len(first) == len(second) and bool(np.count_nonzero(first != second) >= FAR_APART)
 
 
 def _is_eventless(caller: Caller) -> bool:

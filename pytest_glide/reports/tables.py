@@ -27,6 +27,8 @@ COLUMNS = LEADING + [field.name for field in fields(Cell) if field.name not in L
 ONLY_IN_JSON = [
     *("parameters", "steps", "intervals", "detectable", "extras", "curve"),
     *("finding", "notes", "trace", "reproduce", "replay"),
+    # And what depends on a store.
+    *("calls", "reused", "answers_note"),
 ]
 
 

@@ -53,7 +53,7 @@ class Datasets:
     def __init__(
         self, scenario: Scenario, seed: int, offered: Mapping[str, Any] = {}, series: str = ""
     ) -> None:
-        self.scenario, self._seed, self._offered = scenario, seed, offered
+        self.scenario, self.seed, self._offered = scenario, seed, offered
         self.tabulation = scenario.tabulation
         self._entropy = int.from_bytes(
             hashlib.sha256(f"{series}{seed} {scenario.identity}".encode()).digest()
@@ -97,7 +97,7 @@ class Datasets:
 
     def of(self, scenario: Scenario, series: str = "") -> "Datasets":
         """Other datasets under the same seed."""
-        return Datasets(scenario, self._seed, self._offered, series)
+        return Datasets(scenario, self.seed, self._offered, series)
 
     @property
     def listing(self) -> Listing | None:

@@ -137,11 +137,11 @@ def test_checks_are_fresh_and_share_the_risk(monkeypatch):
     runs, run = [], Study.run
     monkeypatch.setattr(Study, "run", lambda self, *rest: runs.append(self) or run(self, *rest))
     cell = first(missing(lambda a, n, kind: 1.5 if a < 0.2 else 1), seed=7, false_failure=1e-3)
-    checks = [study for study in runs if study.settings.max_replications is None]
+    checks = [study for study in runs if study.request.settings.max_replications is None]
     assert (cell.verdict, cell.false_failure) == ("fail", 1e-3)
-    assert {study.settings.seed == 7 for study in set(runs) - set(checks)} == {False}
-    assert len({str(study.scenario) for study in checks}) == len(checks) > 2
-    assert {study.settings.rule.false_failure for study in checks} == {1e-3 / MOST_CHECKS}
+    assert {study.request.settings.seed == 7 for study in set(runs) - set(checks)} == {False}
+    assert len({str(study.request.scenario) for study in checks}) == len(checks) > 2
+    assert {study.request.settings.rule.false_failure for study in checks} == {1e-3 / MOST_CHECKS}
     assert 1 + hunting.MOST_ALARMS + hunting.FINALISTS < MOST_CHECKS
 
 

@@ -153,8 +153,8 @@ class IntervalReader:
         """A part that no verdict needs, and so is NaN rather than a broken replication."""
         try:
             value = find(returned)
-            if isinstance(value, float) and size is None and not self.shape:
-                return value
+            if isinstance(value, float) and not self.shape:
+                return value if size is None else np.full(size, value)
             if value is not None:
                 return self._numbers(value, labels, size)
         except Exception:
