@@ -199,6 +199,11 @@ class Cell(Figures):
         return f"{subgroup}{total} replications"
 
     @property
+    def is_open(self) -> bool:
+        """Whether a budget ended it before its verdict, which lets its test pass."""
+        return self.verdict == "inconclusive" and self.ok and not self.known
+
+    @property
     def is_unfinished_sum(self) -> bool:
         """Some of the listed outcomes say nothing of the rest."""
         return self.basis == "exact" and self.verdict == "inconclusive"

@@ -1,6 +1,6 @@
 """Setting a study's answers beside earlier ones for the same datasets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import isclose, isfinite, isnan
 from typing import NamedTuple
@@ -86,18 +86,21 @@ class Pairing:
         new, old, differs = self._side_by_side(cell.level, version)
         if not differs.any():
             return ""
-        said = [f"Its answers changed on {differs.sum():,} of {len(differs):,} datasets"]
-        sizes, errors = (_pairs(new, old, name, k) for name in ("size", "deviation"))
-        if sizes[1].sum() > 0:
-            said.append(f"{cell.width_name} {sizes[0].sum() / sizes[1].sum() - 1:+.1%}")
-        if len(errors[0]):
-            said.append(f"estimate {np.mean(errors[0] - errors[1]):+.3g}".replace("+0.0e+00", "+0"))
-        if isinstance(own_criterion(self.plan.criteria[cell.level]), BoundedMean):
-            said.append(
-                f"misses {old.missed_mass[k]:.4g} to {new.missed_mass[k]:.4g}"
-                * (not cell.basis == "exact")
-            )
-        return f"{said[0]}: {', '.join(filter(None, said[1:]))}.".replace(": .", ".")
+        lead = f"Its answers changed on {differs.sum():,} of {len(differs):,} datasets"
+        how = ", ".join(self._changes(cell, k, new, old))
+        return f"{lead}: {how}." if how else f"{lead}."
+
+    def _changes(self, cell: Cell, k: int, new: Scored, old: Scored) -> Iterator[str]:
+        after, before = _pairs(new, old, "size", k)
+        if before.sum() > 0:
+            yield f"{cell.width_name} {after.sum() / before.sum() - 1:+.1%}"
+        after, before = _pairs(new, old, "deviation", k)
+        if len(before):
+            is_same = np.allclose(after, before, rtol=0, atol=1e-9 * abs(before).max())
+            yield "estimate the same" if is_same else f"estimate {np.mean(after - before):+.3g}"
+        is_rate = isinstance(own_criterion(self.plan.criteria[cell.level]), BoundedMean)
+        if is_rate and cell.basis != "exact":
+            yield f"misses from {old.missed_mass[k]:.5g} to {new.missed_mass[k]:.5g}"
 
     def _version_behind(self, old: Cell, k: int) -> Version | None:
         """A stored run does not name its answers, so they are known by its figures."""

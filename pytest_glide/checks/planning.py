@@ -122,6 +122,9 @@ def examined(request: Request, caller: Caller, meter: Meter) -> tuple[Method, tu
     if not caller.datasets.listing:
         confirm_fresh_blocks(caller)
         method, first_answers = without_memory(method, levels[0])
+        method = method._replace(
+            caller=replace(method.caller, first_answer=(levels[0], first_answers[0]))
+        )
         confirm_answers_vary(method, levels[0], first_answers, calls=meter.left / 2)
     caller, claim = in_safe_form(method, levels[0])
     return Method(replace(caller, meter=None), claim), levels

@@ -194,7 +194,10 @@ class BoundedMean(Criterion):
         if highest == 1:
             return terms.rate(highest), "Nothing is ruled out yet."
         side, bound = "above" if terms.counts_misses else "below", terms.rate(highest)
-        return bound, f"So far, {terms.measure} {side} {bound:.1%} is ruled out at {1 - risk:.4g}."
+        return (
+            bound,
+            f"So far, {terms.measure} {side} {bound:.1%} is ruled out, with {1 - risk:.0%} confidence.",
+        )
 
     def compare(self, old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
         margin, exact = MARGIN * self.unit, old.basis == new.basis == "exact"

@@ -101,7 +101,7 @@ def _reachable(subject: Any) -> dict[str, str]:
     queue: list[tuple[str, Any, int]] = [("", subject, 0)]
     for way, value, depth in queue:
         if _is_data(value):
-            found[way] = dataset_digest(value)
+            found[way] = repr(value) if isinstance(value, Number) else dataset_digest(value)
         elif id(value) not in seen and depth <= LIBRARY_DEPTH and len(queue) < MOST_VALUES:
             seen[id(value)] = value
             found[way], parts, is_library = _opened_up(value)

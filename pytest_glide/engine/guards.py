@@ -3,7 +3,7 @@
 They must be independent, and a fast calling form must give the answers that the plain one would.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -118,6 +118,23 @@ def confirm_repeatable(method: Method, start: int, level: float, given: Answers)
                 "among the outcomes, or draw the datasets with Custom."
             )
     return repeats_needed(method) * len(span)
+
+
+def confirm_same_elsewhere(method: Method, span: Span, given: Mapping[float, Answers]) -> None:
+    """A worker lacks what was patched or set in this process since it started."""
+    caller = method.caller
+    if span.start or caller.first_answer is None or caller.depends_on_batch or not caller.repeats:
+        return
+    level, here = caller.first_answer
+    if level in given:
+        there = given[level].between(0, 1)
+        if not overlap([here], [as_table(there, 0)], precision=1e-4).all():
+            how = there.faults[0].what.rstrip(".") if there.faults else "answers otherwise"
+            raise InputError(
+                f"{method.name} is not the same on a worker as in this process: on the first "
+                f"dataset it {how}. Workers see no monkeypatch, and no later change to the "
+                "environment or to a module. Pass such values as arguments, or use one worker."
+            )
 
 
 def answered(method: Method, batches: Sequence[Batch], level: float, reseeding: int = 0) -> Array:

@@ -90,11 +90,8 @@ class Record:
         if old.shape != new.shape and 1 not in (old.shape[1], new.shape[1]):
             return np.ones(len(old), bool)
         scatter = np.median(abs(sample - np.median(sample, axis=0)), axis=0)
-        scatter = (
-            np.where(scatter < INFINITE / 10, scatter, 0)
-            if sample.shape[1:] == old.shape[1:]
-            else 0
-        )
+        is_usable = (scatter < INFINITE / 10) & (len(scatter) == old.shape[1])
+        scatter = np.where(is_usable, scatter, 0)[: old.shape[1]]
         return np.asarray((abs(old - new) > 1e-6 * scatter + 1e-10 * abs(old)).any(axis=1))
 
 

@@ -8,7 +8,7 @@ from ..methods.calling import Meter
 from ..methods.isolation import Heard, reproducible, silenced
 from ..scenarios.span import Span
 from .ask import CarryOn, Method, ask
-from .guards import confirm_repeatable, repeats_needed
+from .guards import confirm_repeatable, confirm_same_elsewhere, repeats_needed
 from .workers import Workers
 
 __tracebackhide__ = True
@@ -41,6 +41,7 @@ class Asker(Supply):
         span = span.between(span.start, span.start + int(min(len(span), affordable)))
         if self.workers:
             found, heard = self.workers.ask(method, span, levels)
+            confirm_same_elsewhere(method, span, dict(zip(levels, found, strict=True)))
         else:
             with reproducible(), silenced() as heard:
                 found = self._here(span, levels, carry_on)

@@ -1,7 +1,8 @@
 """Making a method's calls in other processes, through joblib."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -51,14 +52,19 @@ class Workers:
 
 
 @contextmanager
-def started(count: int) -> Iterator[Workers | None]:
-    """None for one, which is this process."""
+def started(count: int, modules: Iterable[Any] = ()) -> Iterator[Workers | None]:
+    """None for one, which is this process. What the ``modules`` define is sent, not imported."""
     if count != -1 and whole("workers, or -1 for one on each core,", count, 1, 100_000) == 1:
         yield None
         return
+    import cloudpickle
     from joblib import Parallel, effective_n_jobs
 
-    with Parallel(n_jobs=count, batch_size=1, return_as="generator") as parallel:
+    with ExitStack() as stack:
+        for module in {m for m in modules if m is sys.modules.get(getattr(m, "__name__", ""), ())}:
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        parallel = stack.enter_context(Parallel(n_jobs=count, batch_size=1, return_as="generator"))
         yield Workers(effective_n_jobs(count), parallel)
 
 

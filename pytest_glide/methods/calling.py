@@ -57,6 +57,8 @@ class Caller:
     """Whether the same dataset and seed give the same answer."""
     seeds_globals: bool = True
     """Whether the global generators are seeded for every call. Otherwise they are watched."""
+    first_answer: tuple[float, Any] | None = None
+    """A level, and what the method answered there on the first dataset, in this process."""
     meter: Meter | None = None
     """For the first calls. A run counts its own, since they may be made in other processes."""
 

@@ -1,7 +1,7 @@
 """Running one check inside a test."""
 
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ from ..checks.comparison import Comparison
 from ..checks.progress import Progress
 from ..checks.questions.base import Question
 from ..checks.study import Context, Place, Study
+from ..checks.supplies import Keeping
+from ..engine.workers import started
 from ..errors import InputError
 from ..methods.registry import EstimatorLike, resolve
 from ..reports.run import Run, provenance
@@ -79,8 +81,8 @@ class Check:
             points = starting_points(self._request, points, scenario, search)
         studies = studies_of([estimator], points, question, settings, keywords, asserts=True)
         self._outbox.open_checks += 1
-        with closing(Progress(self._config.terminal)) as progress:
-            results = [self._run(study, Context(progress)) for study in studies]
+        with self._context() as context:
+            results = [self._run(study, context) for study in studies]
         self._outbox.open_checks -= 1
 
         if failed := [cells for cells in results if not all(cell.ok for cell in cells)]:
@@ -91,12 +93,28 @@ class Check:
         measured = [cell for cells in results for cell in cells]
         return CheckResult(Run(measured, provenance(self._config.profile, settings)))
 
+    @contextmanager
+    def _context(self) -> Iterator[Context]:
+        config, root = self._config, self._item.config.rootpath
+        keeping = None if config.store is None else Keeping.of(config.store, root)
+        # Another process cannot always import a test module, or may hold an older one.
+        plugins = self._item.config.pluginmanager.get_plugins()
+        conftests = [p for p in plugins if getattr(p, "__name__", "").endswith("conftest")]
+        modules = [getattr(self._item, "module", None), *conftests]
+        with (
+            closing(Progress(config.terminal)) as progress,
+            started(config.workers, modules) as workers,
+        ):
+            yield Context(progress, workers, keeping=keeping)
+
     def _run(self, study: Study | Search, context: Context) -> list[Cell]:
         config, outbox = self._config, self._outbox
         position, outbox.studies = outbox.studies, outbox.studies + 1
         if config.replay and config.replay[0] == position:
             pytest.skip(study.replay(config.replay[1]))
-        comparison = Comparison(config.stored_run.match) if config.stored_run else None
+        comparison = (
+            Comparison(stored.match, config.allow_known) if (stored := config.stored_run) else None
+        )
         place = Place(self._item.nodeid, self._function, position)
         try:
             outcome = study.run(replace(context, place=place, comparison=comparison))
@@ -107,7 +125,7 @@ class Check:
             ) from None
         cells = []
         for cell in outcome.cells:
-            cells.append(cell if cell.ok else with_commands(cell, self._item))
+            cells.append(cell if cell.ok and not cell.known else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = ".".join(
                     filter(None, ["glide", str(position), f"{cell.level:g}", cell.coordinate])

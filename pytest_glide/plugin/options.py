@@ -24,6 +24,10 @@ OPTIONS = {
     "seed": ("N|random", "0", "the seed of every dataset (default: 0)"),
     "report": ("DIR", "glide-report", "where reports go (default: glide-report; empty for none)"),
     "compare": ("FILE", "", "fail the tests that are worse than in this results.json"),
+    "store": ("DIR", "", "keep every answer there, and reuse those that still hold"),
+    "budget": ("N", "", "call a method at most N times for each study, and fail only on evidence"),
+    "workers": ("N", "1", "spread the calls of each check over N processes, or -1 for every core"),
+    "allow_known": ("", "", "let a cell that failed in the compared run fail only if it is worse"),
     "replay": ("[STUDY:]N", "", "run replication N alone, so that --pdb stops in the estimator"),
 }
 
@@ -70,6 +74,9 @@ class Config:
     """The run to compare with. Only the controller reads its file."""
     stored_json: str
     """That run with only its tested cells, which is all that a test needs."""
+    allow_known: bool
+    store: Path | None
+    workers: int
     replay: tuple[int, int] | None
     terminal: TextIO | None
 
@@ -97,7 +104,12 @@ CONFIG = pytest.StashKey[Config]()
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("glide", "coverage of confidence intervals")
     for name, (metavar, default, text) in OPTIONS.items():
-        group.addoption(f"--glide-{name}", metavar=metavar, help=text)
+        option = f"--glide-{name.replace('_', '-')}"
+        if not metavar:
+            group.addoption(option, action="store_true", default=None, help=text)
+            parser.addini(f"glide_{name}", text, type="bool", default=False)
+            continue
+        group.addoption(option, metavar=metavar, help=text)
         # In a TOML table, a number is written without quotes.
         parser.addini(f"glide_{name}", text, type=str | int, default=default)
 
@@ -158,19 +170,32 @@ def _read(config: pytest.Config, from_controller: dict[str, Any] | None) -> Conf
         if stored.stopped and not stored.cells:
             raise InputError(f"{compare} has no results to compare with. {stored.stopped}")
         stored_json = to_json(replace(stored, cells=stored.tested))
+    if choices.given["glide_allow_known"] and not value("compare"):
+        raise InputError(
+            "--glide-allow-known needs a run in which to look them up. Add --glide-compare=FILE."
+        )
     number = secrets.randbelow(2**32) if seed == "random" else int(seed)
     return Config(
         choices=choices,
         profile=value("profile"),
-        settings=replace(PROFILES[value("profile")], seed=number),
+        settings=replace(PROFILES[value("profile")], seed=number, budget=_count(choices, "budget")),
         checking=_checking(config.option, choices),
         report=report,
         compare=compare,
         stored=stored,
         stored_json=stored_json,
+        allow_known=value("allow_known") == "True",
+        store=choices.path("store", config) if _checking(config.option, choices) else None,
+        workers=-1 if value("workers") == "-1" else _count(choices, "workers") or 1,
         replay=(int(replay[1] or 0), int(replay[2])) if replay else None,
         terminal=_terminal(config),
     )
+
+
+def _count(choices: Choices, name: str) -> int | None:
+    if (given := choices.value(name)) and not re.fullmatch("[1-9][0-9]{0,17}", given):
+        raise InputError(f"--glide-{name} must be a whole number from 1 up, not {given!r}.")
+    return int(given) if given else None
 
 
 def _terminal(config: pytest.Config) -> Any:

@@ -131,7 +131,10 @@ class Reporter:
 
         def is_no_worse(cell: Cell) -> bool:
             old = self._stored.match(cell)
-            failed_before = old is not None and not old.ok
+            if cell.is_open and old is not None and old.verdict != "inconclusive":
+                # A small budget must not wipe out a verdict.
+                return False
+            failed_before = old is not None and (old.known or not old.ok)
             return cell.ok or cell.change == "new" or (cell.change != "worse" and failed_before)
 
         return not (run.missing_cells or run.missing_tests) and all(map(is_no_worse, run.tested))

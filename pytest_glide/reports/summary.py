@@ -1,6 +1,7 @@
 """The sentences and table rows that the terminal, Markdown and HTML reports share."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from statistics import median
 from typing import NamedTuple
@@ -27,6 +28,8 @@ def headline(run: Run) -> str:
     bad = sum(not cell.ok for cell in tested)
     cells = f"{len(tested):,} cell{'' if len(tested) == 1 else 's'}"
     text = _troubles(tested, cells) if bad else f"{cells}, all as expected"
+    if excused := _excused(tested):
+        text = f"{text}; {excused}" if bad else f"{cells}: {excused}, and none fails its test"
     if count := len(run.failed_tests):
         tests = "1 test" if count == 1 else f"{count:,} tests"
         text = f"{text}, and {tests}" if bad else f"{cells} passed, but {tests}"
@@ -52,6 +55,13 @@ def _troubles(tested: list[Cell], total: str) -> str:
     return f"{failed:,} of {total} failed{also}"
 
 
+def _excused(tested: list[Cell]) -> str:
+    """Cells that let their tests pass with no pass of their own."""
+    known, still_open = sum(c.known for c in tested), sum(c.is_open for c in tested)
+    counts = [(known, "known to fall short"), (still_open, "still open")]
+    return ", ".join(f"{count:,} {what}" for count, what in counts if count)
+
+
 def settings_line(run: Run) -> str:
     origin = run.provenance
     bound = sum(cell.false_failure for cell in run.tested)
@@ -66,9 +76,10 @@ def settings_line(run: Run) -> str:
 
 
 def comparison_lines(run: Run) -> list[str]:
-    if not run.compared_with:
-        return []
+    """What the run owes to a store, and how it stands to a stored run."""
     tested = run.tested
+    if not run.compared_with:
+        return _reuse_lines(tested)
     changes = Counter(cell.change for cell in tested)
     counts = ", ".join(f"{changes[name]:,} {name}" for name in ("worse", "better", "same", "new"))
     lines = [f"Against {run.compared_with}: {counts}, {len(run.missing_cells):,} missing."]
@@ -77,7 +88,25 @@ def comparison_lines(run: Run) -> list[str]:
         for measure in dict.fromkeys(name for cell in tested for name in cell.detectable)
         if (sizes := [c.detectable[measure] for c in tested if measure in c.detectable])
     }
-    return lines + ([f"Smallest change it could see: {', '.join(seen.values())}."] if seen else [])
+    lines += [f"Smallest change it could see: {', '.join(seen.values())}."] if seen else []
+    return [*_reuse_lines(tested), *lines]
+
+
+def _reuse_lines(tested: list[Cell]) -> list[str]:
+    if not any(cell.reused or cell.is_open for cell in tested):
+        return []
+    calls = {(c.test, c.study, c.estimator): c.calls for c in tested}
+    reused = {(c.test, c.study, c.estimator, c.level): c.reused for c in tested}
+    return [f"Made {sum(calls.values()):,} calls, and reused {sum(reused.values()):,} answers."]
+
+
+def _by_study(cells: Iterable[Cell], said: Callable[[Cell], str]) -> list[str]:
+    """A line for the first cell of each study."""
+    lines: dict[object, str] = {}
+    for cell in cells:
+        where = cell.test.rpartition("/")[2] or cell.scenario
+        lines.setdefault((cell.test, cell.study, cell.estimator), f"{where}: {said(cell)}")
+    return list(lines.values())
 
 
 def listed(run: Run) -> dict[str, list[str]]:
@@ -88,11 +117,20 @@ def listed(run: Run) -> dict[str, list[str]]:
     lists = {
         "Tests that failed for another reason": run.failed_tests,
         "Tests with no full result": run.missing_tests,
+        "Answers that are not the stored ones": _by_study(
+            (c for c in tested if c.answers_note),
+            lambda c: f"{c.subject} at {c.setting}. {c.answers_note}",
+        ),
+        "Known shortfalls": _by_study((c for c in tested if c.known), lambda c: c.finding),
+        "Still open": _by_study(
+            (c for c in tested if c.is_open and not c.searched),
+            lambda c: c.finding.partition(": ")[2],
+        ),
         "Valid, but conservative": list(
             {
                 (c.sweep, c.estimator): f"{c.subject} at {c.setting}: {c.cause}"
                 for c in reversed(tested)
-                if c.ok and c.expect == "valid" and c.cause
+                if c.verdict == "pass" and c.ok and c.expect == "valid" and c.cause
             }.values()
         )[::-1],
         "Searches": list(searches.values()),
@@ -110,6 +148,8 @@ def listed(run: Run) -> dict[str, list[str]]:
 def outcome(cell: Cell) -> str:
     if cell.change == "worse":
         return "worse"
+    if cell.known or cell.is_open:
+        return "known" if cell.known else "open"
     if cell.expect == "invalid" and cell.verdict in ("pass", "fail"):
         return "not rejected" if not cell.ok else "rejected" if cell.verdict == "fail" else "pass"
     return "conservative" if cell.ok and cell.diagnosis == "conservative" else cell.verdict

@@ -51,7 +51,7 @@ def _blocks(run: Run, verbose: bool, explained: Container[str]) -> Iterator[str]
     for heading, items in summary.listed(run).items():
         yield f"{heading}:"
         for item in items[:MOST_LISTED]:
-            yield from wrap(item, WIDTH, initial_indent="  ", subsequent_indent="    ", max_lines=2)
+            yield from wrap(item, WIDTH, initial_indent="  ", subsequent_indent="    ", max_lines=4)
         yield from _more(len(items), MOST_LISTED)
     for line in [*summary.comparison_lines(run), summary.headline(run), summary.settings_line(run)]:
         yield from wrap(line, WIDTH)

@@ -56,6 +56,7 @@ class Search:
     def run(self, context: Context) -> Outcome:
         trials = Trials(self._subject, replace(context, comparison=None))
         cells = self._cells(trials, self._fresh_survey())
+        cells = [replace(c, calls=trials.calls) if c.role == "tested" else c for c in cells]
         outcome = Outcome(cells, trials.checked[self._start].criteria)
         return compared(outcome, context, self.settings.rule.false_failure)
 
@@ -78,6 +79,8 @@ class Search:
         if found:
             return record.failed(found, simplest(found, trials, survey), self.settings.seed)
         start, checked = trials.checked[self._start], trials.checked.values()
+        if trials.is_out_of_calls and not finished:
+            return record.out_of_budget(start, self.settings.budget or 0)
         if not finished:
             budget = self.settings.time_budget
             return record.unsettled(start, f"time_budget={budget:g} ended the search")

@@ -20,6 +20,8 @@ __tracebackhide__ = True
 
 MOST_CHECKS = 100
 """A search makes no more full checks than this, and each gets an equal share of its risk."""
+FEWEST_CALLS = 60
+"""With less of a budget left, another study could not get far beyond its first calls."""
 BROKEN, DOUBTED = 2000.0, 1000.0
 """Scores above that of any rate of misses."""
 
@@ -119,6 +121,8 @@ class Trials:
     checked: dict[Setting, Trial] = field(default_factory=dict)
     probed: dict[Setting, Trial] = field(default_factory=dict)
     """The latest probe of each setting."""
+    calls: int = 0
+    """Of the method so far. A budget is for the whole search."""
     began: float = field(default_factory=monotonic)
 
     def check(self, setting: Setting) -> Trial:
@@ -128,6 +132,7 @@ class Trials:
             study = self._study(setting, settings)
             with self.subject.box.naming(setting):
                 outcome = study.run(self.context)
+            self.calls += outcome.cells[0].calls
             self.checked[setting] = Trial(setting, outcome.cells, outcome.criteria, self.subject)
         return self.checked[setting]
 
@@ -142,7 +147,7 @@ class Trials:
             max_replications=replications,
         )
         workers, alone = self.context.workers, Context(place=self.context.place)
-        at_once = 4 * workers.count if workers else 1
+        at_once = 4 * workers.count if workers and not subject.settings.budget else 1
         for first in range(0, len(settings), at_once):
             some = settings[first : first + at_once]
             studies = [self._study(each, brief, has_baselines=False) for each in some]
@@ -151,6 +156,7 @@ class Trials:
             else:
                 with subject.box.naming(some[0]):
                     outcomes = [studies[0].run(replace(alone, progress=self.context.progress))]
+            self.calls += sum(outcome.cells[0].calls for outcome in outcomes)
             self.require_time()
             for setting, outcome in zip(some, outcomes, strict=True):
                 found.append(Trial(setting, outcome.cells, outcome.criteria, subject))
@@ -158,8 +164,13 @@ class Trials:
         return found
 
     def require_time(self) -> None:
-        if self._time_left <= 0:
+        if self._time_left <= 0 or self.is_out_of_calls:
             raise OutOfTime
+
+    @property
+    def is_out_of_calls(self) -> bool:
+        budget = self.subject.settings.budget
+        return budget is not None and budget - self.calls < FEWEST_CALLS
 
     @property
     def _rule(self) -> Rule:
@@ -171,5 +182,6 @@ class Trials:
         return self.subject.settings.time_budget - (monotonic() - self.began)
 
     def _study(self, setting: Setting, settings: Settings, **changes: Any) -> Study:
-        timed = replace(settings, time_budget=max(self._time_left, 0))
+        calls_left = settings.budget and max(settings.budget - self.calls, 1)
+        timed = replace(settings, time_budget=max(self._time_left, 0), budget=calls_left)
         return self.subject.study_at(setting, settings=timed, **changes)

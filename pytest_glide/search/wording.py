@@ -50,6 +50,10 @@ class Record:
         said = f"Inconclusive: {reason}, after {self._counts}. Raise it, or leave it out."
         return self._cells(trial, "", verdict="inconclusive", ok=False, finding=said)
 
+    def out_of_budget(self, start: Trial, budget: int) -> list[Cell]:
+        said = f"Inconclusive: its budget of {budget:,} calls found no failure in {self._counts}."
+        return self._cells(start, str(self.box), verdict="inconclusive", ok=True, finding=said)
+
     @property
     def _counts(self) -> str:
         count = len(self.tried)
