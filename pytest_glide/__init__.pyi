@@ -18,8 +18,11 @@ from .methods.reading.base import Unreadable as Unreadable
 from .methods.registry import Estimator as Estimator
 from .methods.registry import register as register
 from .plugin.checks import CheckResult as CheckResult
+from .plugin.fixtures import BiasCheck as BiasCheck
+from .plugin.fixtures import CalibrationCheck as CalibrationCheck
 from .plugin.fixtures import CoverageCheck as CoverageCheck
 from .plugin.fixtures import EssAtLeast as EssAtLeast
+from .plugin.fixtures import MeanAtMost as MeanAtMost
 from .plugin.fixtures import PowerAtLeast as PowerAtLeast
 from .plugin.fixtures import SizeCheck as SizeCheck
 from .reports.folder import load_results as load_results

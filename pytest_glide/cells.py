@@ -1,12 +1,15 @@
 """One row of results: what was checked, what was measured, and what was concluded."""
 
 from dataclasses import dataclass, field
-from math import nan
+from math import isnan, nan
 from typing import Any, Literal, TypeAlias
 
 Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
-Basis: TypeAlias = Literal["sampled", "guided", "exact"]
-Check: TypeAlias = Literal["coverage", "ess", "size", "power"]
+Basis: TypeAlias = Literal["sampled", "guided", "exact", "approximate"]
+Check: TypeAlias = Literal["coverage", "ess", "size", "power", "bias", "mean", "calibration"]
+WITHOUT_LEVEL = ("bias", "mean", "calibration")
+USUAL_LEVEL = 0.95
+"""Where a check has no level, a method that gives intervals is asked at this one."""
 TRUE_ONLY, PROXY_ONLY = "True only", "Proxy only"
 OTHER_DATASETS = "Its datasets differ from the stored ones, although the seed is the same."
 SIDE_BY_SIDE = "side by side"
@@ -26,10 +29,12 @@ class Figures:
     judged: int = 0
     """The replications that the rate is of: all of them, unless the claim is about a subgroup."""
     rate: float = nan
-    """The claim's own rate: a coverage, a share of false rejections, a power."""
+    """The claim's own rate: a coverage, a share of false rejections, a power, a mean."""
     rate_se: float = nan
     rate_low: float = nan
     rate_high: float = nan
+    rate_reach: float = nan
+    """Where it is a mean: how many standard deviations the farthest value lay from it."""
     unbroken_rate: float = nan
     """The rate among the replications that did not break."""
     coverage: float = nan
@@ -72,6 +77,7 @@ class Figures:
     zero_width_se: float = nan
     infinite_width: float = nan
     infinite_width_se: float = nan
+    contraction: float = nan
     median_first_miss: float = nan
     delay_mean: float = nan
     delay_mean_se: float = nan
@@ -83,7 +89,7 @@ class Figures:
     extras: dict[str, float] = field(default_factory=dict)
     """The figures of a claim that is defined outside this package."""
     curve: list[list[float]] = field(default_factory=list)
-    """For p-values: pairs of an α and the share that lie at or below it."""
+    """For p-values or ranks: pairs of a value and the share that lie at or below it."""
     steps: list[dict[str, float]] = field(default_factory=list)
     """For a stream: a row of figures for each of a few dozen steps."""
     intervals: list[list[float]] = field(default_factory=list)
@@ -171,8 +177,22 @@ class Cell(Figures):
         return self.check in ("size", "power")
 
     @property
+    def has_level(self) -> bool:
+        return self.check not in WITHOUT_LEVEL
+
+    @property
+    def judged_at(self) -> tuple[str, float]:
+        """Its level, or what stands in the place of one, by name."""
+        if self.has_level:
+            return ("α", self.alpha) if self.is_test else ("level", self.level)
+        return ("limit", self.nominal) if self.check == "mean" else ("tolerance", self.target)
+
+    @property
     def setting(self) -> str:
-        return f"α = {self.alpha:g}" if self.is_test else f"level {self.level:g}"
+        name, value = self.judged_at
+        if isnan(value):
+            return f"any {name}"
+        return f"{name} = {value:g}" if self.is_test else f"{name} {value:g}"
 
     @property
     def subject(self) -> str:
@@ -196,7 +216,8 @@ class Cell(Figures):
         if self.basis == "exact":
             return f"exactly, over {total} outcomes"
         subgroup = f"the {self.judged:,} in its subgroup, of " * (self.judged != self.replications)
-        return f"{subgroup}{total} replications"
+        how = ", by a normal approximation" * (self.basis == "approximate")
+        return f"{subgroup}{total} replications{how}"
 
     @property
     def is_open(self) -> bool:

@@ -8,18 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ..cells import Cell
+from ..cells import Cell, Check
 from ..checks.planning import AMPLE
 from ..checks.progress import Progress
 from ..checks.questions.base import Question
-from ..checks.questions.coverage import Coverage, Efficiency
-from ..checks.questions.rejection import Rejection
+from ..checks.questions.choice import Choice
 from ..checks.settings import PROFILES, Levels, Settings
 from ..checks.study import Context, Outcome, Place, Study
 from ..checks.supplies import Keeping
 from ..claims.base import Claim
 from ..engine.workers import started
-from ..errors import MAX_REPLICATIONS, InputError, whole
+from ..errors import MAX_REPLICATIONS, whole
 from ..methods.isolation import reproducible
 from ..methods.registry import EstimatorLike
 from ..reports.run import Run, provenance
@@ -49,7 +48,9 @@ def evaluate(
     estimator: EstimatorLike | Sequence[EstimatorLike] | Mapping[str, EstimatorLike],
     scenarios: Scenario | Iterable[Scenario],
     *,
+    check: Check | None = None,
     joint: bool = False,
+    average: bool = False,
     claim: Claim | None = None,
     labels: float | None = None,
     ratio: float | None = None,
@@ -59,29 +60,38 @@ def evaluate(
     alpha: Levels | None = None,
     power: float | None = None,
     null: Any = None,
+    limit: float | None = None,
+    bounds: tuple[float, float] | None = None,
     workers: int = 1,
     store: str | os.PathLike[str] | None = None,
     **keywords: Unpack[Keywords],
 ) -> "pd.DataFrame":
-    """Run a check and assert nothing. Its keywords say which: by default, that of coverage.
+    """Run a check and assert nothing. ``check`` names it, or else its keywords say which.
 
-    ``power`` makes it one of power, ``alpha`` alone one of size, and ``labels`` or ``ratio`` one of
-    the ESS. It runs exactly ``replications`` datasets, or by default until each verdict is settled.
+    ``power`` makes it one of power, ``alpha`` alone one of size, ``labels`` or ``ratio`` one of the
+    ESS, and ``limit`` one of a mean. With none of these it is one of coverage, unless ``check`` is
+    "bias" or "calibration".
+
+    It runs exactly ``replications`` datasets, or by default until each verdict is settled.
     Several estimators, in a list or a dict, are run on the same datasets and ranked.
     """
     several = isinstance(estimator, list | tuple | Mapping)
     methods = named_apart(estimator if several else [estimator], **method_options(keywords))
-    of_widths: dict[str, Any] = {"baseline": baseline, "baseline_scenario": baseline_scenario}
-    question: Question = Coverage(joint=joint, given_claim=claim, step=step, **of_widths)
-    if alpha is not None or power is not None:
-        _refuse_beside(
-            "alpha or power", labels=labels, ratio=ratio, joint=joint or None, **of_widths
-        )
-        question = Rejection(alpha=alpha, power=power, null=null, step=step, given_claim=claim)
-    else:
-        _refuse_beside("a check of coverage", null=null)
-        if labels is not None or ratio is not None:
-            question = Efficiency(**vars(question), least_labels=labels, ratio=ratio)
+    question = Choice(
+        joint=joint or None,
+        average=average or None,
+        claim=claim,
+        labels=labels,
+        ratio=ratio,
+        baseline=baseline,
+        baseline_scenario=baseline_scenario,
+        step=step,
+        alpha=alpha,
+        power=power,
+        null=null,
+        limit=limit,
+        bounds=bounds,
+    ).question(check)
     # Each search ends at a setting of its own, so there is nothing to rank.
     is_ranked = several and keywords.get("search") is None
     settings = _settings(question, keywords, is_ranked)
@@ -136,12 +146,6 @@ def _table(cells: list[Cell], settings: Settings) -> "pd.DataFrame":
     from ..reports.tables import as_frame
 
     return as_frame(Run(cells, provenance("ci", settings)))
-
-
-def _refuse_beside(check: str, **keywords: object) -> None:
-    for name, value in keywords.items():
-        if value is not None:
-            raise InputError(f"{name}= has no meaning beside {check}. Leave it out.")
 
 
 def dataset(scenario: Scenario, index: int, *, seed: int = 0) -> dict[str, Any]:

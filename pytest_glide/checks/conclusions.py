@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil, nan
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..claims.tally import Tally
 from ..criteria.base import Criterion, Finding
 from ..criteria.bounded_mean import BoundedMean
 from ..criteria.soundness import Breakage, OnBaseline
-from ..diagnosis.causes import causes
+from ..diagnosis.causes import causes, causes_without_misses
 from ..diagnosis.swapped import hint_for_swapped
 from ..engine.loop import State
 from ..engine.plan import Plan
@@ -91,6 +91,8 @@ class Conclusions:
         found = [Cause(finding.label, finding.cause)] if finding.label else []
         if isinstance(own, BoundedMean) and verdict != "error":
             found += causes(claim, self._evidence(own, cell, own_verdict, k))
+        elif verdict != "error":
+            found += causes_without_misses(claim, cell, tally)
         return replace(
             cell,
             bound=bound,
@@ -179,10 +181,13 @@ class Conclusions:
             if claim.gives_bounds and len(numbers):
                 hint = hint_for_swapped(numbers[:, 0], numbers[:, 1], numbers[:, -1])
                 said.append(hint and f"As for its two numbers, {hint}.")
+        elif tally.errors and not cell.has_level:
+            fate = "are left out" if np.isnan(cell.unbroken_rate) else "count as the upper bound"
+            said.append(f"The {tally.errors:,} that broke {fate}.")
         elif tally.errors and tally.usable and not np.isnan(cell.unbroken_rate):
             does = claim.terms.does.format(rate=f"{cell.unbroken_rate:.1%}")
             said.append(f"Without the {tally.errors:,} that broke, it {does}.")
-        if cell.verdict == "fail":
+        if cell.verdict == "fail" and cell.has_level:
             said.append(self.plan.methods[0].caller.arguments.told(cell.level))
         return said
 
@@ -259,9 +264,7 @@ def _verdict(passes: bool, fails: bool) -> Verdict:
 def _bound(criterion: Criterion, cell: Cell, terms: Terms, verdict: Verdict) -> float:
     if verdict == "inconclusive":
         return criterion.ruled_out(cell, terms)[0]
-    if isinstance(criterion, BoundedMean):
-        return criterion.bound(cell, terms, failed=verdict == "fail")
-    return nan
+    return criterion.bound(cell, terms, failed=verdict == "fail")
 
 
 def _listed(criterion: Criterion, sums: Sums, terms: Terms) -> dict[str, Any]:

@@ -136,9 +136,7 @@ def recognised(request: Request, caller: Caller) -> tuple[Method, tuple[float, .
     first.returned(0, settings.levels[0])
     uses_globals = GeneratorWatch.were_used_since(caller.datasets.estimator_seed(0))
     claim = question.claim(first)
-    caller, levels = first.settle(
-        claim, stated=settings.levels_stated, stated_as=question.stated_as
-    )
+    caller, levels = question.settled(first, claim, settings.levels_stated)
     caller = caller.using_globals() if uses_globals else replace(caller, seeds_globals=False)
     return Method(caller, claim), levels
 

@@ -31,7 +31,7 @@ class Terms(NamedTuple):
     size : str
         What its sizes are called, if it has any.
     setting : str
-        Completes "at ...", with ``{level}`` in percent or ``{alpha}``.
+        Completes "at ...", with ``{level}`` in percent or ``{alpha}``. Empty if it has no level.
 
     Examples
     --------
@@ -47,7 +47,7 @@ class Terms(NamedTuple):
     setting: str = "the {level:.4g}% level"
 
     def at(self, level: float) -> str:
-        return "at " + self.setting.format(level=100 * level, alpha=1 - level)
+        return self.setting and "at " + self.setting.format(level=100 * level, alpha=1 - level)
 
     def rate(self, of_misses: Any) -> Any:
         """A rate of misses as the claim's own rate, or the other way round."""

@@ -1,7 +1,7 @@
-"""A test of a hypothesis, which gives a p-value or a decision."""
+"""A test of a hypothesis, which gives a p-value, a decision or an interval."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,20 @@ from ..cells import Figures
 from ..methods.reading.base import Answer
 from ..methods.reading.p_values import Form, ambiguity
 from ..scenarios.base import Array
-from .base import BuiltIn, Terms
+from .base import BuiltIn, Terms, shown
+from .intervals import Interval
 from .scores import Scores
 from .tally import Tally
 
 AT_ALPHA = "α = {alpha:g}"
+POWER = Terms("test", "power", "rejects {rate} of the time", setting=AT_ALPHA)
+SIZE = Terms(
+    "test",
+    "false rejections",
+    "rejects a true null {rate} of the time",
+    counts_misses=True,
+    setting=AT_ALPHA,
+)
 CURVE = [0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, *np.arange(2, 21) / 20]
 
 
@@ -26,10 +35,7 @@ class Decision(BuiltIn):
 
     @property
     def terms(self) -> Terms:
-        if self.should_reject:
-            return Terms("test", "power", "rejects {rate} of the time", setting=AT_ALPHA)
-        does = "rejects a true null {rate} of the time"
-        return Terms("test", "false rejections", does, counts_misses=True, setting=AT_ALPHA)
+        return POWER if self.should_reject else SIZE
 
     def screen(self, answers: Sequence[Array], truth: Array, level: float) -> Mapping[int, str]:
         return not_p_values(answers[0])
@@ -56,6 +62,48 @@ class Decision(BuiltIn):
         outcome = "rejects" if rejects(p, level) else "does not reject"
         given = "" if typed == Form.DECISION else f"returns p = {p:.6g}, and so "
         return f"{given}{outcome} at α = {1 - level:g}"
+
+
+@dataclass(frozen=True, eq=False)
+class IntervalTest(Interval):
+    """An interval rejects what lies outside it. Each coordinate is a test of its own."""
+
+    should_reject: bool
+    null: Array | None
+    """None for the truth of each dataset."""
+    names: tuple[str, ...] = ("",)
+
+    @property
+    def terms(self) -> Terms:
+        return (POWER if self.should_reject else SIZE)._replace(size="width")
+
+    @property
+    def coordinates(self) -> Sequence[str]:
+        return self.names
+
+    @property
+    def gives_bounds(self) -> bool:
+        return self.null is None
+
+    def score(self, answers: Sequence[Array], truth: Array, level: float) -> Scores:
+        null = truth if self.null is None else np.broadcast_to(self.null, answers[0].shape)
+        scores = super().score(answers, null, level)
+        return replace(scores, missed=scores.missed != self.should_reject)
+
+    def figures(self, tally: Tally, level: float) -> Figures:
+        # An estimate's distance from a false null is no bias.
+        return Figures() if self.should_reject else super().figures(tally, level)
+
+    def first_intervals(self, tally: Tally) -> list[list[float]]:
+        return [] if self.should_reject else super().first_intervals(tally)
+
+    def describe(self, answer: Answer, truth: Any, level: float) -> str:
+        (lower, upper), null = answer[:2], truth if self.null is None else self.null
+        outcome = "does not reject" if np.all((lower <= null) & (null <= upper)) else "rejects"
+        return (
+            f"returns ({shown(lower)}, {shown(upper)}), and so {outcome} the null, {shown(null)}, "
+            f"at α = {1 - level:g}"
+        )
 
 
 def not_p_values(p: Array) -> dict[int, str]:

@@ -144,6 +144,10 @@ class Criterion(Protocol):
         """Words for a cell that failed it. The tested method's tally comes before any baseline's."""
         return Finding(f"{cell.name} {self.measured(cell, terms)}, and fails ({cell.counted}).")
 
+    def bound(self, cell: Cell, terms: Terms, failed: bool) -> float:
+        """For a pass, what was ruled out. For a failure, the kinder end of the interval."""
+        return nan
+
     def ruled_out(self, cell: Cell, terms: Terms) -> tuple[float, str]:
         """For an open cell: a ``bound`` that is valid at any stop, and a sentence on it."""
         return nan, ""

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import ceil, inf, log, nan
+from math import ceil, inf, isnan, log, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from ..scenarios.base import Array
 from .base import Criterion, Finding, Ruling, Shift
 from .betting import PLAIN_SHARE, UNGUIDED, Bets, Guided, highest_mean, towards
 from .rule import Rule
-from .shifts import rate_shift
+from .shifts import error_between, rate_shift
 
 TO_FAIL = ((0.5, 0.15), (1, 0.2), (1.5, 0.2), (2.5, 0.15), (4, 0.1), (7, 0.1), (12, 0.1))
 """Bets from the allowed mean towards the faulty one and beyond, with their shares."""
@@ -153,7 +153,7 @@ class BoundedMean(Criterion):
         ends = [terms.rate(end) for end in _bar(mean, se, count, sums.is_exact)]
         low, high = ends if terms.counts_misses else ends[::-1]
         bar = {"": terms.rate(mean), "_se": se, "_low": low, "_high": high}
-        names = ["rate", "coverage"] if terms.measure == "coverage" else ["rate"]
+        names = ["rate", "coverage"] if terms.measure.endswith("coverage") else ["rate"]
         unbroken = np.where(broken > 0, (sums["total"] - broken) / (count - broken), mean)
         return {f"{name}{end}": value for name in names for end, value in bar.items()} | {
             "unbroken_rate": terms.rate(unbroken),
@@ -207,6 +207,10 @@ class BoundedMean(Criterion):
         if exact:
             gain = before - after if counts_misses else after - before
             sign, least = (gain > margin) - (gain < -margin), margin
+        elif not isnan(old.rate_reach + new.rate_reach):
+            least = max(margin, error_between(old, new, risk))
+            gain = before - after if counts_misses else after - before
+            sign = (gain > least) - (gain < -least)
         else:
             sign, least = rate_shift(old.misses, old.judged, new.misses, new.judged, margin, risk)
         moved = f"{'rose' if after > before else 'fell'} from {before:.1%} to {after:.1%}"

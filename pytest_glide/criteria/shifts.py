@@ -43,6 +43,23 @@ def mean_shift(
     yield moved(measure, before, after, z * hypot(*errors), margin)
 
 
+def error_between(old: Cell, new: Cell, risk: float) -> float:
+    """How far two runs' means of the same values lie apart only at that risk.
+
+    One run may have missed the rare values that the other saw, so both get the larger spread.
+    """
+    z, runs = z_at_any_time(risk, runs=2), (old, new)
+    spread = max(cell.rate_se * sqrt(cell.judged) for cell in runs)
+    reach = float(np.fmax(old.rate_reach, new.rate_reach))
+    return z * spread * hypot(*(tail_factor(z, reach, c.judged) / sqrt(c.judged) for c in runs))
+
+
+def shift_of(measure: str, before: float, after: float, rise: float, least: float) -> Shift:
+    """Of a figure of which less is better. It counts if its ``rise`` exceeds the ``least``."""
+    sentence = f"{measure} went from {before:.3g} to {after:.3g}"
+    return Shift(measure, int(rise < -least) - int(rise > least), sentence, least)
+
+
 def moved(measure: str, before: float, after: float, error: float, margin: float) -> Shift:
     """A shift counts if it exceeds both its error and its margin."""
     threshold = max(error, abs(margin) * before)

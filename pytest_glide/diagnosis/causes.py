@@ -10,15 +10,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
+from ..cells import Cell
+from ..claims.averages import AverageOfIntervals, AverageOfSets
 from ..claims.base import Cause, Claim, Evidence
-from ..claims.decisions import Decision
+from ..claims.decisions import Decision, IntervalTest
+from ..claims.estimates import PointEstimate
 from ..claims.intervals import Interval
+from ..claims.losses import Loss
 from ..claims.monitors import Monitor
 from ..claims.paths import Path
+from ..claims.posteriors import Posterior
 from ..claims.sets import Region
+from ..claims.tally import Tally
 from ..claims.vectors import Band
 from ..scenarios.base import Array
-from . import bands, decisions, intervals, sets, streams
+from . import bands, decisions, interval_tests, intervals, means, posteriors, sets, streams
 from .remedies import CLEAR
 from .wording import percent, rate_against_claim
 
@@ -34,6 +40,7 @@ class Kind(NamedTuple):
     too_few: Callable[[Any, Evidence], Sequence[Cause]]
     stretches: Callable[[Evidence], Array] | None = None
     """For each answer, the factor on its width at which it would just hold the truth."""
+    is_average: bool = False
 
 
 KINDS: dict[type, Kind] = {
@@ -43,8 +50,17 @@ KINDS: dict[type, Kind] = {
     Region: Kind(sets.too_many, sets.too_few),
     Decision: Kind(decisions.too_many, decisions.too_few),
     Monitor: Kind(streams.monitor_too_many, streams.monitor_too_few),
+    IntervalTest: Kind(interval_tests.too_many, interval_tests.too_few),
+    AverageOfIntervals: Kind(means.average_too_many, means.average_too_few, is_average=True),
+    AverageOfSets: Kind(means.sets_too_many, means.sets_too_few, is_average=True),
 }
 """A subclass is diagnosed as its parent is, unless it is listed or has its own ``explain``."""
+WITHOUT_MISSES: dict[type, Callable[[Cell, Tally], list[Cause]]] = {
+    PointEstimate: means.of_bias,
+    Loss: means.of_loss,
+    Posterior: posteriors.of_posterior,
+}
+"""The claims that are not about a rate of misses."""
 
 
 def causes(claim: Claim, evidence: Evidence) -> list[Cause]:
@@ -81,6 +97,12 @@ def causes(claim: Claim, evidence: Evidence) -> list[Cause]:
     if failed or (evidence.verdict == "inconclusive" and evidence.beyond(evidence.allowed) > CLEAR):
         return list(kind.too_many(claim, evidence))
     return []
+
+
+def causes_without_misses(claim: Claim, cell: Cell, tally: Tally) -> list[Cause]:
+    """Say why a bias, a mean or a posterior fails, or why its pass says little."""
+    explain = WITHOUT_MISSES.get(type(claim))
+    return explain(cell, tally) if explain and len(tally.kept("row")) > 1 else []
 
 
 def _kind_of(claim: Claim) -> Kind:
@@ -120,6 +142,8 @@ def _is_conservative(kind: Kind, evidence: Evidence) -> bool:
         return False
     if tally.is_exact:
         return True
+    if kind.is_average:
+        return means.is_clearly_below(evidence)
     chance = float(bdtr(round(tally.missed_mass), round(tally.mass), nominal))
     if evidence.guided and evidence.rate_se:
         chance = float(ndtr((evidence.rate - nominal) / evidence.rate_se))

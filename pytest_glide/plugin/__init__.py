@@ -11,7 +11,15 @@ from .options import CONFIG, add_options, read_config
 from .sender import Sender
 
 if TYPE_CHECKING:
-    from .fixtures import CoverageCheck, EssAtLeast, PowerAtLeast, SizeCheck
+    from .fixtures import (
+        BiasCheck,
+        CalibrationCheck,
+        CoverageCheck,
+        EssAtLeast,
+        MeanAtMost,
+        PowerAtLeast,
+        SizeCheck,
+    )
 
 pytest_plugins = ["pytest_glide.plugin.early"]
 
@@ -75,3 +83,27 @@ def power_at_least(request: pytest.FixtureRequest) -> "PowerAtLeast":
     from .fixtures import PowerAtLeast
 
     return PowerAtLeast(request)
+
+
+@pytest.fixture
+def bias_check(request: pytest.FixtureRequest) -> "BiasCheck":
+    """Fail the test unless an estimator's mean error is small beside its spread."""
+    from .fixtures import BiasCheck
+
+    return BiasCheck(request)
+
+
+@pytest.fixture
+def mean_at_most(request: pytest.FixtureRequest) -> "MeanAtMost":
+    """Fail the test unless the mean of a loss, such as a false discovery rate, is within a limit."""
+    from .fixtures import MeanAtMost
+
+    return MeanAtMost(request)
+
+
+@pytest.fixture
+def calibration_check(request: pytest.FixtureRequest) -> "CalibrationCheck":
+    """Fail the test unless the truth's rank among a sampler's posterior draws is uniform."""
+    from .fixtures import CalibrationCheck
+
+    return CalibrationCheck(request)

@@ -21,6 +21,10 @@ from .marker import KEYWORDS, Marker, refusals
 from .sender import ASKED_FOR_ALL
 
 ARGUMENTS = ("estimator", "scenario")
+OF_CHECKS = (
+    *Options.__annotations__,
+    *("expect", "allow_errors", "alpha", "power", "joint", "average", "limit", "bounds"),
+)
 
 
 @dataclass(frozen=True)
@@ -232,7 +236,7 @@ def _refuse_clash(name: str, scenario: Scenario, varied: list[Scenario]) -> None
 
 def _refuse_unknown_fields(marker: Marker, scenario: Scenario) -> None:
     for name in sorted(marker.fields.keys() - scenario.parameters.keys()):
-        if name in (*Options.__annotations__, "expect", "allow_errors", "alpha", "power", "joint"):
+        if name in OF_CHECKS:
             raise InputError(f"{name} is not a marker keyword: pass it to the check.")
         what = f"marker keyword or field of {scenario.family}"
         raise InputError(unknown(what, name, [*KEYWORDS, *scenario.parameters]))

@@ -12,7 +12,15 @@ from ..methods.registry import registered
 if TYPE_CHECKING:
     from ..cells import Cell
 
-FIXTURES = {"coverage_check", "ess_at_least", "size_check", "power_at_least"}
+FIXTURES = {
+    "coverage_check",
+    "ess_at_least",
+    "size_check",
+    "power_at_least",
+    "bias_check",
+    "mean_at_most",
+    "calibration_check",
+}
 
 
 @dataclass

@@ -33,6 +33,31 @@ def rates(axes: Axes, entries: list[Entry]) -> Axes:
     return axes
 
 
+def means(axes: Axes, entries: list[Entry]) -> Axes:
+    """A figure that is no rate, between the dashes of what is tolerated."""
+    *_, (xs, cells, style) = series(entries)
+    axes.vlines(xs, column(cells, "rate_low"), column(cells, "rate_high"), style["color"])
+    line(axes, xs, column(cells, "rate"), style)
+    failed = np.where([cell.ok for cell in cells], np.nan, column(cells, "rate"))
+    axes.plot(xs, failed, "X", color=FAILED, markersize=9, zorder=4)
+    for sign in (1, -1) if cells[0].check == "bias" else (1,):
+        axes.plot(xs, sign * column(cells, "target"), **GUIDE, marker="_")
+    axes.set_ylabel(cells[0].measure)
+    return axes
+
+
+def ranks(cell: Cell) -> Axes:
+    """The ranks' distribution function less the uniform one, in a pointwise band of chance."""
+    axes, (quantiles, shares) = new_axes("rank of the truth"), np.transpose(cell.curve)
+    count = cell.replications - cell.errors
+    band = 1.96 * np.sqrt(quantiles * (1 - quantiles) / count) * (cell.basis != "exact")
+    axes.fill_between(quantiles, -band, band, color="black", alpha=0.12, linewidth=0)
+    axes.axhline(0, **GUIDE)
+    axes.plot(quantiles, shares - quantiles, **TESTED, markersize=2.5)
+    axes.set_ylabel("ECDF less uniform")
+    return axes
+
+
 def calibration(ladder: list[Entry]) -> Axes:
     cells = [entry.cell for entry in ladder]
     axes, nominal = new_axes("α" if cells[0].is_test else "level"), column(cells, "nominal")

@@ -75,11 +75,14 @@ def number(value: float, style: str) -> str:
 def _entry_row(entry: Entry) -> dict[str, str]:
     cell, bar = entry.cell, entry.cell.rate_high - entry.cell.rate
     is_exact = cell.basis == "exact"
-    error = " exactly" if is_exact else "" if isnan(bar) else f" ±{bar:.3f}"
+    style = ".4f" if is_exact and cell.check != "mean" else _style(cell)
+    error = " exactly" if is_exact else "" if isnan(bar) else f" ±{bar:{style.replace('4g', '2g')}}"
     return {
         **_setting(cell),
         "outcomes" if is_exact else "repli-\ncations": f"{cell.replications:,}",
-        _folded(cell.measure): number(cell.rate, ".4f" if is_exact else ".3f") + error,
+        _folded(cell.measure): number(cell.rate, style) + error,
+        "bias": number(cell.bias, ".3g") if cell.check == "bias" else NOTHING,
+        "contraction": number(cell.contraction, ".2f"),
         "needed": f"{cell.nominal:g}" if cell.check == "power" else NOTHING,
         **{f"{name}\ncovers": number(other.rate, ".2f") for name, other in entry.beside.items()},
         cell.width_name: number(cell.width_mean, ".4g"),
@@ -104,7 +107,8 @@ def _sweep_row(sweep: Sweep) -> dict[str, str]:
         "method" if sweep.first.is_test else "estimator": sweep.estimator,
         "scenario": sweep.label,
         **_setting(shown[0]),
-        _folded(sweep.first.measure): _span((cell.rate for cell in shown), ".3f"),
+        _folded(sweep.first.measure): _span((cell.rate for cell in shown), _style(shown[0])),
+        "contraction": _span((cell.contraction for cell in shown), ".2f"),
         **{
             f"{_folded(name)}\ncovers": _span(
                 (e.beside[name].rate for e in entries if name in e.beside), ".2f"
@@ -128,13 +132,19 @@ def _estimator_row(owned: list[Cell]) -> dict[str, str]:
         "method" if first.is_test else "estimator": first.estimator,
         "cells": f"{len(owned):,}",
         **_setting(first),
-        _folded(first.measure): _span(rates, ".3f"),
+        _folded(first.measure): _span(rates, _style(first)),
         "verdict": "as expected" if first.ok else outcome(first).upper(),
     }
 
 
 def _setting(cell: Cell) -> dict[str, str]:
-    return {"α": f"{cell.alpha:g}"} if cell.is_test else {"level": f"{cell.level:g}"}
+    name, value = cell.judged_at
+    return {name: "any" if isnan(value) else f"{value:g}"}
+
+
+def _style(cell: Cell) -> str:
+    """A mean may be of any size, unlike a rate."""
+    return ".4g" if cell.check == "mean" else ".3f"
 
 
 def _ess(shown: Sequence[Cell]) -> str:
@@ -156,7 +166,8 @@ def _folded(header: str) -> str:
 def _span(values: Iterable[float], style: str) -> str:
     known = [value for value in values if not isnan(value)]
     ends = [format(end(known), style) for end in (min, max) if known]
-    return "-".join(dict.fromkeys(end[1:] if end[:2] == "0." else end for end in ends)) or NOTHING
+    joint = " to " if any("-" in end for end in ends) else "-"
+    return joint.join(dict.fromkeys(end[1:] if end[:2] == "0." else end for end in ends)) or NOTHING
 
 
 def unfolded(header: str) -> str:

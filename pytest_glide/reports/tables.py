@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cells import SIDE_BY_SIDE, Cell
+from ..cells import SIDE_BY_SIDE, USUAL_LEVEL, Cell
 from ..checks.settings import PROFILES
 from ..errors import InputError
 from .run import Run, encodable, in_order, provenance
@@ -35,7 +35,7 @@ ONLY_IN_JSON = [
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
     cells = _with_parameters_of_one_type(run.cells)
-    rows = [_parameter_columns(cell) | vars(encodable(cell)) for cell in cells]
+    rows = [_parameter_columns(cell) | _shown(encodable(cell)) for cell in cells]
     names = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
     frame = pd.DataFrame({name: _column([row.get(name, nan) for row in rows]) for name in names})
     # As text, it can be stored in any format, and is compared and copied at no cost.
@@ -50,7 +50,7 @@ def as_run(frame: pd.DataFrame) -> Run:
         )
     rows = frame[COLUMNS].to_dict("split")["data"]
     records = (_plain(dict(zip(COLUMNS, row, strict=True))) for row in rows)
-    cells = _renumbered([Cell(**{"parameters": {}} | record) for record in records])
+    cells = _renumbered([_cell_of(record) for record in records])
     if "run" in frame.attrs:
         run = from_document(json.loads(frame.attrs["run"]) | {"cells": []})
         return replace(run, cells=in_order(cells))
@@ -68,7 +68,7 @@ def as_run(frame: pd.DataFrame) -> Run:
 def results_csv(run: Run) -> str:
     """A test that is missing, or that failed with no cell to show for it, gets a row too."""
     columns = [name for name in COLUMNS if name not in ONLY_IN_JSON]
-    text = _csv(pd.DataFrame([vars(cell) for cell in run.cells], columns=columns))
+    text = _csv(pd.DataFrame([_shown(cell) for cell in run.cells], columns=columns))
     troubles = [(test, "failed for another reason") for test in run.failed_tests]
     troubles += [(test, "unfinished") for test in run.missing_tests]
     troubles += [("", "unfinished")] if run.stopped and not run.missing_tests else []
@@ -85,6 +85,16 @@ def steps_csv(run: Run) -> dict[str, str]:
     """The file by its name, or none if the run has no stream."""
     rows = step_records(run.cells)
     return {"steps.csv": _csv(pd.DataFrame(rows))} if rows else {}
+
+
+def _shown(cell: Cell) -> dict[str, Any]:
+    return vars(cell) if cell.has_level else vars(cell) | {"level": nan, "alpha": nan}
+
+
+def _cell_of(record: dict[str, Any]) -> Cell:
+    cell = Cell(**{"parameters": {}} | record)
+    usual = replace(cell, level=USUAL_LEVEL, alpha=round(1 - USUAL_LEVEL, 12))
+    return cell if cell.has_level else usual
 
 
 def _with_parameters_of_one_type(cells: list[Cell]) -> list[Cell]:

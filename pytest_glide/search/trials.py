@@ -86,21 +86,29 @@ class Trial:
 
     @property
     def excess(self) -> float:
-        """The furthest that a failed cell's rate of misses lies from α, as a share of α."""
+        """The furthest that a failed cell lies from its claim, in the units of the rule."""
         failed = (cell for cell in self.tested if cell.verdict == "fail")
-        return max((abs(_miss_rate(cell) / cell.alpha - 1) for cell in failed), default=0)
+        return max((abs(_off_by(cell)) for cell in failed), default=0)
 
     def _score(self, cell: Cell) -> float:
         if cell.verdict == "error" or isnan(cell.rate):
             return DOUBTED
         rule, allowed = self.subject.settings.rule, self.subject.estimator.allow_errors
-        gap = _miss_rate(cell) - cell.alpha
-        beyond = (abs(gap) if rule.calibrated else gap) - rule.tolerance * cell.alpha
-        score = beyond / sqrt(cell.alpha * cell.level)
+        gap = _off_by(cell)
+        score = min((abs(gap) if rule.calibrated else gap) - rule.tolerance, DOUBTED - 1)
+        if cell.has_level:
+            score *= sqrt(cell.alpha / cell.level)
         if allowed and cell.errors:
             too_many = cell.errors / cell.replications - allowed
             return max(score, too_many / sqrt(allowed * (1 - allowed)))
         return score
+
+
+def _off_by(cell: Cell) -> float:
+    """How far it lies beyond its claim, in the units of ``tolerance`` and ``detect``."""
+    if cell.has_level:
+        return _miss_rate(cell) / cell.alpha - 1
+    return cell.rate / cell.nominal - 1 if cell.check == "mean" else abs(cell.rate)
 
 
 def _miss_rate(cell: Cell) -> float:

@@ -20,9 +20,10 @@ class Record:
     def passed(self, start: Trial, worst: Trial) -> list[Cell]:
         """The figures are those of the start, which is the same under every seed."""
         cell, name = worst.worst, start.tested[0].estimator
+        figure = f"{cell.rate:.1%}" if cell.has_level else f"{cell.rate:.3g}"
         said = (
             f"{name}: no failure in {self._counts}, with {self.box.spans(self.tried)}.\n"
-            f"Worst {cell.measure} in a full check: {cell.rate:.1%} at {cell.setting} in "
+            f"Worst {cell.measure} in a full check: {figure} at {cell.setting} in "
             f"{self.box.code(worst.setting)}."
         )
         if cell.expect == "invalid":

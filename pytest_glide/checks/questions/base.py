@@ -54,6 +54,12 @@ class Question(Protocol):
         """``levels`` are those of a marker, which the check's own keywords replace."""
         return profile.changed({"levels": levels}).changed(options)
 
+    def settled(
+        self, first: FirstCalls, claim: Claim, stated: bool
+    ) -> tuple[Caller, tuple[float, ...]]:
+        """The caller to use and the levels to check. ``stated`` is whether the user gave those."""
+        return first.settle(claim, stated=stated, stated_as=self.stated_as)
+
     def adapted(self, scenario: Scenario) -> Scenario:
         return scenario
 

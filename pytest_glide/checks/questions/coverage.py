@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from math import inf, isfinite, nan
 
 from ...cells import PROXY_ONLY, TRUE_ONLY, Check
+from ...claims.averages import AverageOfIntervals, AverageOfSets
 from ...claims.base import Claim
 from ...claims.intervals import Interval
 from ...claims.paths import Path
@@ -14,13 +15,16 @@ from ...criteria.base import Criterion
 from ...criteria.bounded_mean import mean_at_most
 from ...criteria.rule import Rule
 from ...errors import InputError, number
+from ...methods.calling import Misbehaviour
 from ...methods.first_calls import FirstCalls
 from ...methods.reading.bounds import interval_reader
-from ...methods.reading.sets import SetReader, returns_sets
+from ...methods.reading.draws import returns_draws
+from ...methods.reading.sets import SetReader, SetsReader, returns_lists_of_sets, returns_sets
 from ...methods.registry import Estimator, EstimatorLike, resolve
 from ...scenarios.base import Scenario
 from ...scenarios.datasets import Datasets
 from ...scenarios.sweep import scenarios_in
+from ...scenarios.truth import Truth
 from .base import Baseline, Origin, Question
 
 __tracebackhide__ = True
@@ -29,10 +33,15 @@ __tracebackhide__ = True
 @dataclass(frozen=True, kw_only=True)
 class Coverage(Question):
     joint: bool = False
+    average: bool = False
     given_claim: Claim | None = None
     step: int | None = None
     baseline: EstimatorLike | None = None
     baseline_scenario: Scenario | None = None
+
+    def __post_init__(self) -> None:
+        if self.joint and self.average:
+            raise InputError("Give one of joint=True and average=True. Make a check for each.")
 
     @property
     def check(self) -> Check:
@@ -44,7 +53,7 @@ class Coverage(Question):
                 f"Level {level:g} is too low to be checked. A level is the coverage, not α: "
                 f"did you mean {1 - level:g}?"
             )
-        return mean_at_most(rule, 1 - level, 1 - level)
+        return mean_at_most(rule, 1 - level, 1 - level, bold=self.average)
 
     def baselines(self, datasets: Datasets) -> list[Baseline]:
         own = [] if self.given_claim else _of_scenario(datasets)
@@ -71,7 +80,14 @@ class Coverage(Question):
                 '"truth". To check a test, which needs none, use size_check.'
             )
         stream, axes = judged_step(scenario, self.step), truth.value.ndim
-        if not stream and returns_sets(first):
+        if self.average and (stream or axes != 1):
+            raise InputError(
+                f"average=True needs a truth with one entry for each coordinate or test point, "
+                f"unlike {scenario}."
+            )
+        if self.average and returns_lists_of_sets(first):
+            return AverageOfSets(SetsReader(SetReader(Truth(truth.value[0]))))
+        if not (stream or self.average) and returns_sets(first):
             return Region(SetReader(truth), truth)
         if not truth.is_numeric or axes > (0 if stream else 1) or not truth.value.size:
             wanted = "one number" if stream else "a number, or a list, Series or dict of numbers"
@@ -79,8 +95,16 @@ class Coverage(Question):
             raise InputError(
                 f"The truth of {scenario} must be {wanted}, not {truth.given!r}.{sets}"
             )
+        if not stream and returns_draws(first, truth):
+            raise Misbehaviour(
+                "draws",
+                f"{first.caller.estimator.name} returns the wrong shape: many numbers in place of "
+                "(lower, upper). If they are posterior draws, check them with calibration_check, "
+                "or return two of their quantiles.",
+            )
         if axes:
-            return (Band if self.joint else Vector)(interval_reader(first, truth), truth.names)
+            kind = AverageOfIntervals if self.average else Band if self.joint else Vector
+            return kind(interval_reader(first, truth), truth.names)
         if self.joint:
             raise InputError(
                 f"joint=True needs a truth with several coordinates, unlike {scenario}."
@@ -96,6 +120,7 @@ class Efficiency(Coverage):
     ratio: float | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if (self.least_labels is None) == (self.ratio is None):
             raise InputError("Give ess_at_least one of labels= and ratio=, such as ratio=1.5.")
         name, value = (

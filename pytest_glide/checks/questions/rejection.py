@@ -6,7 +6,7 @@ from typing import Any
 
 from ...cells import Check
 from ...claims.base import Claim
-from ...claims.decisions import Decision
+from ...claims.decisions import Decision, IntervalTest
 from ...claims.monitors import Monitor
 from ...claims.steps import judged_step, watched_throughout
 from ...criteria.base import Criterion
@@ -15,10 +15,14 @@ from ...criteria.rule import Rule
 from ...errors import InputError, number
 from ...methods.calling import Caller
 from ...methods.first_calls import FirstCalls
+from ...methods.reading.bounds import interval_reader
+from ...methods.reading.interval_tests import tests_by_interval
 from ...methods.reading.p_values import p_value_reader
-from ...scenarios.base import Scenario
+from ...scenarios.base import Array, Scenario
+from ...scenarios.truth import Truth
 from ..settings import Levels, Options, Settings, levels_of
 from .base import Question
+from .means import coordinates_of
 
 __tracebackhide__ = True
 
@@ -64,8 +68,6 @@ class Rejection(Question):
 
     def require_of(self, caller: Caller) -> None:
         name, arguments = caller.estimator.name, caller.arguments
-        if self.null is not None and "null" not in arguments.constants:
-            raise InputError(f"null= would have no effect: {name} has no free argument named null.")
         level = signature(caller.estimator.function).parameters.get("level")
         if "level" in arguments.level and level and level.default is level.empty:
             raise InputError(
@@ -92,10 +94,42 @@ class Rejection(Question):
         return mean_at_most(rule, 1 - power, min(power, 1 - power))
 
     def claim(self, first: FirstCalls) -> Claim:
+        caller, should_reject = first.caller, self.power is not None
+        stream = None if self.given_claim else judged_step(caller.datasets.scenario, self.step)
+        has_spare_null = self.null is not None and "null" not in caller.arguments.constants
+        if not (self.given_claim or stream):
+            estimand = self._estimand(caller)
+            if tests_by_interval(first, estimand, is_expected=has_spare_null):
+                reader, null = interval_reader(first, estimand), self._null(caller, estimand)
+                return IntervalTest(reader, should_reject, null, coordinates_of(estimand))
+        if has_spare_null:
+            raise InputError(
+                f"null= would have no effect: {caller.estimator.name} has no free argument named "
+                "null, and gives no interval in place of a p-value."
+            )
         if self.given_claim:
             return self.given_claim
-        stream = judged_step(first.caller.datasets.scenario, self.step)
-        should_reject = self.power is not None
         if stream:
             return Monitor(p_value_reader(first, stream[0].steps), should_reject, *stream)
         return Decision(p_value_reader(first), should_reject)
+
+    def _estimand(self, caller: Caller) -> Truth:
+        """What an interval would be for, as far as its coordinates go."""
+        candidates = (Truth(self.null), caller.datasets.truth)
+        numeric = [each for each in candidates if _is_numbers(each)]
+        return max(numeric, key=lambda each: (each.value.ndim, bool(each.labels)), default=Truth(0))
+
+    def _null(self, caller: Caller, estimand: Truth) -> Array | None:
+        name, truth = caller.estimator.name, caller.datasets.truth
+        if self.null is None and self.power is None and _is_numbers(truth):
+            return None
+        if not _is_numbers(null := Truth(self.null)):
+            raise InputError(
+                f"{name} gives an interval, which rejects what lies outside it. Say which value "
+                "is tested, as in null=0."
+            )
+        return null.value
+
+
+def _is_numbers(truth: Truth) -> bool:
+    return truth.is_numeric and truth.value.ndim <= 1 and truth.value.size > 0

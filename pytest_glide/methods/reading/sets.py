@@ -83,3 +83,39 @@ def _size(region: Any) -> float:
         if isinstance(size := size() if callable(size) else size, Real):
             return float(size)
     return float(len(region)) if isinstance(region, Sized) else nan
+
+
+@dataclass(frozen=True)
+class SetsReader:
+    """Reads a list of sets, with one for each of a dataset's test points.
+
+    Examples
+    --------
+    >>> SetsReader(SetReader(Truth(0))).read([{0, 1}, {2}], 0.9, None, [1, 1])
+    (array([1., 0.]), array([2., 1.]))
+    """
+
+    parts: ClassVar[tuple[str, ...]] = SetReader.parts
+
+    each: SetReader
+
+    def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
+        if size is None:
+            return self.each.read(returned, level, len(truth), truth)
+        if not isinstance(returned, list | tuple | np.ndarray) or len(returned) != size:
+            raise Unreadable(f"returns {kind(returned)} in place of {size} lists of sets")
+        pairs = zip(returned, truth, strict=True)
+        return tuple(np.stack([self.read(sets, level, None, own) for sets, own in pairs], axis=1))
+
+    def follows_level(self, returned: Any) -> bool:
+        return False
+
+
+def returns_lists_of_sets(first: FirstCalls) -> bool:
+    """Whether the first result has a set or a region for each test point."""
+    _, found = next(first.results(), (0, None))
+    for _ in range(1 if first.size is None else 2):
+        if not isinstance(found, list | tuple | np.ndarray) or not np.iterable(found):
+            return False
+        found = next(iter(found), None)
+    return isinstance(found, Set | range) or _is_region(found)

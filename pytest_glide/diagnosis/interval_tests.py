@@ -1,0 +1,26 @@
+"""Why an interval, used as a test, rejects too often or too seldom."""
+
+import numpy as np
+
+from ..claims.base import Cause, Evidence
+from ..claims.decisions import IntervalTest
+from . import intervals
+from .wording import number, percent
+
+
+def too_many(claim: IntervalTest, evidence: Evidence) -> list[Cause]:
+    if not claim.should_reject:
+        return list(intervals.too_many(claim, evidence))
+    tally = evidence.tally
+    distance, widths = tally.kept("deviation"), tally.kept("size")
+    sentence = f"{percent(evidence.rate)} of its intervals hold the null."
+    if np.isfinite(distance).all() and np.isfinite(widths).all():
+        sentence += (
+            f" In the median, its estimate lies {number(np.median(abs(distance)))} from the null, "
+            f"and its interval reaches {number(np.median(widths) / 2)} to either side."
+        )
+    return [Cause("underpowered", sentence)]
+
+
+def too_few(claim: IntervalTest, evidence: Evidence) -> list[Cause]:
+    return [] if claim.should_reject else list(intervals.too_few(claim, evidence))
