@@ -45,8 +45,8 @@ class Loss(BuiltIn):
         return Scores(missed, deviation=excess, kept={"deviation": excess})
 
     def figures(self, tally: Tally, level: float) -> Figures:
-        spread = with_errors(spread=tally.deviations.deviation())
-        return Figures(rate_reach=reach(tally.kept("deviation")), **spread)
+        excess = with_errors(bias=tally.deviations.mean(), spread=tally.deviations.deviation())
+        return Figures(rate_reach=reach(tally.kept("deviation")), **excess)
 
     def doubt(self, tally: Tally) -> str:
         excess = tally.kept("deviation")

@@ -28,7 +28,7 @@ class Posterior(BuiltIn):
 
     @property
     def terms(self) -> Terms:
-        return Terms("posterior", "rank error", setting="")
+        return Terms("posterior", "rank error", size="posterior sd", setting="")
 
     @property
     def coordinates(self) -> Sequence[str]:
@@ -39,10 +39,11 @@ class Posterior(BuiltIn):
         return not_finite(sd, self.names) | not_finite(mean, self.names)
 
     def score(self, answers: Sequence[Array], truth: Array, level: float) -> Scores:
-        below, equal, draws, mean, _, _ = answers
-        kept = dict(zip(self.parts, answers, strict=True))
+        below, equal, draws, mean, sd, mc_se = answers
+        kept = {"draws": draws, "mean": mean, "mc_se": mc_se}
         return Scores(
             np.zeros(mean.shape, bool),
+            size=sd,
             deviation=mean - truth,
             summed={
                 "ranks below": ranks_below(QUANTILES, below, equal, draws),
@@ -53,7 +54,7 @@ class Posterior(BuiltIn):
 
     def figures(self, tally: Tally, level: float) -> Figures:
         errors, shares = tally.deviations, tally.total("curve") / tally.usable
-        sd, prior_variance = tally.kept("sd"), tally.kept("truth").var()
+        sd, prior_variance = tally.kept("size"), tally.kept("truth").var()
         return Figures(
             contraction=float(1 - np.mean(sd**2) / prior_variance) if prior_variance else nan,
             curve=np.transpose([DRAWN_AT, shares]).tolist(),

@@ -70,6 +70,11 @@ class Finding(NamedTuple):
     trace: str = ""
 
 
+def so_far(what: str, risk: float) -> str:
+    """What an open cell says of its bound."""
+    return f"So far, {what} is ruled out, with {1 - risk:.0%} confidence."
+
+
 class Criterion(Protocol):
     """A rule on scores, which owns its sums, its ruling, its figures and its comparison.
 

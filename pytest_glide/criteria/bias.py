@@ -17,7 +17,7 @@ from ..claims.base import Terms
 from ..claims.sums import Sums
 from ..claims.tally import Tally
 from ..scenarios.base import Array
-from .base import Finding, Shift
+from .base import Finding, Shift, so_far
 from .bounded_mean import MARGIN, ROUNDING
 from .normal_mean import (
     ENOUGH,
@@ -81,7 +81,7 @@ class Bias(NormalMean):
             return nan, ""
         risk = self.promises.false_pass
         bound = _size_at(cell, z_at_any_time(risk / 2))
-        said = f"So far, a bias above {bound:.2f} standard errors is ruled out at {1 - risk:.4g}."
+        said = so_far(f"a bias above {bound:.2f} standard errors", risk)
         said = "Nothing is ruled out yet." if isinf(bound) else said
         if abs(cell.rate) > faulty_of(self.promises) and cell.judged < ENOUGH:
             said += f" Rare errors could still make up for it, so it fails no sooner than {ENOUGH}."

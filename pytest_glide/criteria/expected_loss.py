@@ -15,7 +15,7 @@ from ..claims.scores import Scored
 from ..claims.sums import Sums
 from ..claims.tally import Tally
 from ..scenarios.base import Array
-from .base import Criterion, Finding, Ruling, Shift
+from .base import Criterion, Finding, Ruling, Shift, so_far
 from .bounded_mean import MARGIN, ROUNDING, BoundedMean, mean_at_most
 from .normal_mean import (
     ENOUGH,
@@ -66,8 +66,7 @@ class ExpectedLoss(Criterion):
         yield shift_of(new.measure, old.rate, new.rate, (new.rate - old.rate) / self.limit, least)
 
     def _ruling_out(self, bound: float) -> tuple[float, str]:
-        level = 1 - self.promises.false_pass
-        return bound, f"So far, a mean above {bound:.3g} is ruled out at {level:.4g}."
+        return bound, so_far(f"a mean above {bound:.3g}", self.promises.false_pass)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,8 @@ class NormalMean(Criterion):
             # Evidence grows by about gap² / (2 · variance) with each replication.
             twice, signed = 2 * self.variance(sums, estimate), limit.sign * estimate
             room, excess = limit.faulty - np.minimum(signed, 0), signed - limit.allowed
-            passing = np.maximum(passing, to_pass * twice / room**2)
+            is_faulty = signed - 2 * self.se(sums) > limit.faulty
+            passing = np.maximum(passing, np.where(is_faulty, inf, to_pass * twice / room**2))
             wait = np.maximum(to_fail * twice / excess**2, ENOUGH - count)
             failing = np.minimum(failing, np.where(excess > 0, wait, inf))
         return np.asarray(np.minimum(passing, failing))

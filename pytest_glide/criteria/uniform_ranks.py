@@ -21,7 +21,7 @@ from ..claims.scores import Scored
 from ..claims.sums import Sums
 from ..claims.tally import Tally
 from ..scenarios.base import Array
-from .base import Criterion, Finding, Ruling, Shift
+from .base import Criterion, Finding, Ruling, Shift, so_far
 from .betting import highest_mean
 from .bounded_mean import ROUNDING, BoundedMean
 from .normal_mean import Z_OF_BAR, faulty_of, gap_between
@@ -130,7 +130,7 @@ class UniformRanks(Criterion):
         bound = float(np.max(ndtri(highest) - ndtri(SIDES)))
         if np.isinf(bound):
             return bound, "Nothing is ruled out yet."
-        return bound, f"So far, an error above {bound:.2f} is ruled out at {1 - risk:.4g}."
+        return bound, so_far(f"an error above {bound:.2f}", risk)
 
     def compare(self, old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
         if not (old.curve and new.curve):

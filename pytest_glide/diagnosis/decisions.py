@@ -22,14 +22,21 @@ def too_many(claim: Decision, evidence: Evidence) -> list[Cause]:
     zeros = f"{percent(np.mean(p == 0))} of its p-values are exactly 0." if (p == 0).any() else ""
     if zeros and (remedy := _plus_one(evidence, p)):
         return [Cause("zero p-values", joined(zeros, remedy))]
-    return [Cause("liberal", joined(rate, zeros, _cut_off(evidence, p)))]
+    return [Cause("liberal", joined(rate, zeros, _cut_off(evidence, p), _if_shares(p)))]
 
 
 def too_few(claim: Decision, evidence: Evidence) -> list[Cause]:
     if claim.should_reject:
         return []
-    floor = _floor(evidence, _p_values(evidence))
-    return [Cause("conservative", joined(rate_against_claim(evidence, "rejects"), floor))]
+    p, rate = _p_values(evidence), rate_against_claim(evidence, "rejects")
+    return [Cause("conservative", joined(rate, _floor(evidence, p), _if_shares(p)))]
+
+
+def _if_shares(p: Array) -> str:
+    """Under a true null, p-values spread from 0 to 1. Shares of false discoveries seldom do."""
+    if not len(p) or np.ptp(p) > 0.6:
+        return ""
+    return "If they are shares, such as of false discoveries, check their mean with mean_at_most."
 
 
 def _p_values(evidence: Evidence) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..cells import Cell
 from ..claims.base import Cause
+from ..claims.estimates import ROUNDING
 from ..claims.tally import Tally
 from .remedies import CLEAR
 from .wording import joined, number, percent
@@ -17,11 +18,12 @@ FEW = 50
 def of_posterior(cell: Cell, tally: Tally) -> list[Cause]:
     if cell.verdict != "fail":
         return _ignores_data(cell, tally)
-    sd, errors, draws = map(tally.kept, ("sd", "deviation", "draws"))
-    if (stuck := np.mean((sd == 0) & (errors != 0))) > 0.01 or not sd.any():
+    sd, errors, draws = map(tally.kept, ("size", "deviation", "draws"))
+    is_stuck = sd <= ROUNDING * abs(tally.kept("mean"))
+    if (stuck := np.mean(is_stuck & (errors != 0))) > 0.05 or is_stuck.all():
         return [Cause("stuck", f"In {percent(stuck)} of replications, all its draws are equal.")]
     # Under any calibrated posterior these have mean 0 and, but for the count of draws, variance 1.
-    z = (errors * np.sqrt(draws * (draws - 3) / (draws**2 - 1)))[sd > 0] / sd[sd > 0]
+    z = (errors * np.sqrt(draws * (draws - 3) / (draws**2 - 1)))[~is_stuck] / sd[~is_stuck]
     shift, spread = float(z.mean()), float(z.std()) or np.nan
     effects = [
         (abs(shift) / spread, _shifted(shift)),
@@ -44,14 +46,12 @@ def _shifted(shift: float) -> Cause:
 
 def _misscaled(ratio: float, tally: Tally) -> Cause:
     label = "too narrow" if ratio < 1 else "too wide"
-    sentence = (
-        f"Its draws are {label}: they spread about {number(ratio)} times as far as its errors."
-    )
+    sentence = f"Its draws are {label}: they spread about {ratio:.3g} times as far as its errors."
     return Cause(label, joined(sentence, _autocorrelation(tally) if ratio < 1 else ""))
 
 
 def _autocorrelation(tally: Tally) -> str:
-    sd, draws = tally.kept("sd"), float(np.median(tally.kept("draws")))
+    sd, draws = tally.kept("size"), float(np.median(tally.kept("draws")))
     worth = 1 / max(np.mean((tally.kept("mc_se")[sd > 0] / sd[sd > 0]) ** 2), 1 / draws)
     if worth >= min(FEW, draws / 2):
         return ""

@@ -95,7 +95,7 @@ def bias_check(request: pytest.FixtureRequest) -> "BiasCheck":
 
 @pytest.fixture
 def mean_at_most(request: pytest.FixtureRequest) -> "MeanAtMost":
-    """Fail the test unless the mean of a loss, such as a false discovery rate, is within a limit."""
+    """Fail the test unless a mean loss, such as a false discovery rate, is within a limit."""
     from .fixtures import MeanAtMost
 
     return MeanAtMost(request)
