@@ -128,7 +128,15 @@ class Check:
             cells.append(cell if cell.ok and not cell.known else with_commands(cell, self._item))
             if cell.role == "tested":
                 prefix = ".".join(
-                    filter(None, ["glide", str(position), f"{cell.level:g}", cell.coordinate])
+                    filter(
+                        None,
+                        [
+                            "glide",
+                            str(position),
+                            f"{cell.level:g}" * cell.has_level,
+                            cell.coordinate,
+                        ],
+                    )
                 )
                 self._item.user_properties += [
                     (f"{prefix}.{name}", str(getattr(cell, name))) for name in JUNIT_FIGURES

@@ -47,7 +47,10 @@ def sweep_pictures(sweep: Sweep) -> list[Picture]:
     if len(ladder) > 2 and cell.check != "power":
         caption = f"{cell.measure.capitalize()} less the nominal rate{where}, with 90% bars"
         drawings.append((caption, lambda: charts.calibration(ladder)))
-    if cell.curve:
+    if cell.curve and cell.check == "calibration":
+        caption = f"Rank ECDF less the uniform one{where}, in a pointwise 95% band"
+        drawings.append((caption, lambda: charts.ranks(cell)))
+    elif cell.curve:
         caption = f"The share of p-values at or below each α{where}; the dashes are uniform"
         drawings.append((caption, lambda: charts.p_values(cell)))
     for curve in step_curves(cell):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from math import isnan
 from statistics import median
 from typing import NamedTuple
 
@@ -68,10 +69,14 @@ def settings_line(run: Run) -> str:
     commit = f", commit {origin.commit[:10]}" if origin.commit else ""
     # Nothing bounds the tails of a width, so no exact bound holds for its mean.
     by_clt = any(c.check == "ess" or c.detectable.keys() - {c.measure} for c in run.tested)
+    has_means = any(
+        c.basis == "approximate" or (c.detectable and not isnan(c.rate_reach)) for c in run.tested
+    )
+    means = "means" if has_means else "mean widths" if by_clt else ""
     return (
         f"Profile {origin.settings['profile']}, seed {origin.seed}{commit}. "
         f"Chance of any false failure: at most {min(bound, 1):.2g}"
-        + (", by a normal approximation where mean widths are judged." if by_clt else ".")
+        + (f", by a normal approximation where {means} are judged." if means else ".")
     )
 
 
@@ -165,6 +170,10 @@ def legend(run: Run) -> str:
     guided = " A guided one is tighter than its count alone allows." * any(
         cell.basis == "guided" for cell in cells
     )
+    if not first.has_level:
+        limit = f"{'±' * (first.check == 'bias')}{first.target:.4g}"
+        fails = f"its {first.measure} is clearly beyond {limit}"
+        return f"± is a 90% interval. A cell fails only if {fails}."
     return (
         f"± is a 90% interval.{guided} A cell fails only if its {first.measure} "
         f"{'are' if first.measure.endswith('s') else 'is'} clearly {side} a target: "

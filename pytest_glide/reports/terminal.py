@@ -79,7 +79,7 @@ def _by_sweep(heading: str, found: list[Sweep]) -> Iterator[str]:
     """With as much room for the names as can be found."""
     (headers, body), first = rows.overview(found), found[0]
     at = ""
-    if len({sweep.level for sweep in found}) == 1:
+    if len({sweep.at(sweep.level)[0].cell.setting for sweep in found}) == 1:
         at = f" at {first.at(first.level)[0].cell.setting}"
         headers, *body = ([*row[:2], *row[3:]] for row in [headers, *body])
     yield f"{heading}{at}{', as ranges' * any(sweep.field for sweep in found)}:"
