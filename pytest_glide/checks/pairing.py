@@ -12,9 +12,9 @@ from ..claims.scores import Scored
 from ..claims.sums import Moments, moments, reach
 from ..claims.tally import Tallies, Tally
 from ..criteria.base import Shift
-from ..criteria.bounded_mean import BoundedMean
+from ..criteria.bounded_mean import MARGIN, BoundedMean
 from ..criteria.paired import PairedMean
-from ..criteria.shifts import WIDTH_MARGIN, moved, tail_factor, z_at_any_time
+from ..criteria.shifts import WIDTH_MARGIN, moved, shift_of, tail_factor, z_at_any_time
 from ..engine import loop
 from ..engine.ask import CarryOn
 from ..engine.plan import Plan
@@ -69,7 +69,9 @@ class Pairing:
             return None
         if not self._side_by_side(level, version)[2].any():
             return Paired(is_unchanged=True)
-        rate = self._rate_shift(new, k, version, risk)
+        rate = (self._loss_shift if new.check == "mean" else self._rate_shift)(
+            new, k, version, risk
+        )
         return Paired(False, rate, self._size_shift(new, k, version, risk))
 
     def note(self, cell: Cell) -> str:
@@ -97,7 +99,8 @@ class Pairing:
         after, before = _pairs(new, old, "deviation", k)
         if len(before):
             is_same = np.allclose(after, before, rtol=0, atol=1e-9 * abs(before).max())
-            yield "estimate the same" if is_same else f"estimate {np.mean(after - before):+.3g}"
+            name = "mean" if cell.check == "mean" else "estimate"
+            yield f"{name} the same" if is_same else f"{name} {np.mean(after - before):+.3g}"
         is_rate = isinstance(own_criterion(self.plan.criteria[cell.level]), BoundedMean)
         if is_rate and cell.basis != "exact":
             yield f"misses from {old.missed_mass[k]:.5g} to {new.missed_mass[k]:.5g}"
@@ -150,15 +153,22 @@ class Pairing:
         sentence = f"{cell.measure} {way} on the same {count:,} datasets"
         return Shift(cell.measure, sign, sentence, criterion.detectable(count))
 
+    def _loss_shift(self, cell: Cell, k: int, version: Version, risk: float) -> Shift | None:
+        new, old, _ = self._side_by_side(cell.level, version)
+        if new.faults or old.faults or new.weights is not None or len(new.rows) < 2:
+            return None
+        after, before = (excess + cell.nominal for excess in _pairs(new, old, "deviation", k))
+        least = max(MARGIN, _error_of_mean(after - before, risk) / cell.nominal)
+        rise = float(np.mean(after - before)) / cell.nominal
+        return shift_of(cell.measure, before.mean(), after.mean(), rise, least)
+
     def _size_shift(self, cell: Cell, k: int, version: Version, risk: float) -> Shift | None:
         new, old, _ = self._side_by_side(cell.level, version)
         after, before = _pairs(new, old, "size", k)
         is_complete = len(after) == len(np.intersect1d(new.rows, old.rows)) > 1
         if not is_complete or new.weights is not None or isnan(cell.width_mean):
             return None
-        _, se = Moments(*moments((after - before)[None])[0].tolist()).mean()
-        z = z_at_any_time(risk)
-        error = z * se * tail_factor(z, reach(after - before), len(after))
+        error = _error_of_mean(after - before, risk)
         return moved(
             cell.width_name, float(before.mean()), float(after.mean()), error, -WIDTH_MARGIN
         )
@@ -181,6 +191,12 @@ class Pairing:
         with reproducible(), silenced():
             answers = record.on(span) if count else record.between(0, 0)
             return score(self.plan.claim, answers, level, span)
+
+
+def _error_of_mean(differences: Array, risk: float) -> float:
+    _, se = Moments(*moments(differences[None])[0].tolist()).mean()
+    z = z_at_any_time(risk)
+    return z * se * tail_factor(z, reach(differences), len(differences))
 
 
 def _pairs(new: Scored, old: Scored, name: str, k: int) -> tuple[Array, Array]:
