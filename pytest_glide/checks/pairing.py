@@ -12,6 +12,7 @@ from ..claims.scores import Scored
 from ..claims.sums import Moments, moments, reach
 from ..claims.tally import Tallies, Tally
 from ..criteria.base import Shift
+from ..criteria.bias import bias_shift
 from ..criteria.bounded_mean import MARGIN, BoundedMean
 from ..criteria.paired import PairedMean
 from ..criteria.shifts import WIDTH_MARGIN, moved, shift_of, tail_factor, z_at_any_time
@@ -69,9 +70,8 @@ class Pairing:
             return None
         if not self._side_by_side(level, version)[2].any():
             return Paired(is_unchanged=True)
-        rate = (self._loss_shift if new.check == "mean" else self._rate_shift)(
-            new, k, version, risk
-        )
+        shift = self._rate_shift if new.has_level else self._mean_shift
+        rate = shift(new, k, version, risk)
         return Paired(False, rate, self._size_shift(new, k, version, risk))
 
     def note(self, cell: Cell) -> str:
@@ -153,14 +153,20 @@ class Pairing:
         sentence = f"{cell.measure} {way} on the same {count:,} datasets"
         return Shift(cell.measure, sign, sentence, criterion.detectable(count))
 
-    def _loss_shift(self, cell: Cell, k: int, version: Version, risk: float) -> Shift | None:
+    def _mean_shift(self, cell: Cell, k: int, version: Version, risk: float) -> Shift | None:
         new, old, _ = self._side_by_side(cell.level, version)
         if new.faults or old.faults or new.weights is not None or len(new.rows) < 2:
             return None
-        after, before = (excess + cell.nominal for excess in _pairs(new, old, "deviation", k))
-        least = max(MARGIN, _error_of_mean(after - before, risk) / cell.nominal)
-        rise = float(np.mean(after - before)) / cell.nominal
-        return shift_of(cell.measure, before.mean(), after.mean(), rise, least)
+        after, before = _pairs(new, old, "deviation", k)
+        error, means = _error_of_mean(after - before, risk), (before.mean(), after.mean())
+        if cell.check == "mean":
+            limit = cell.nominal
+            rise, least = float(means[1] - means[0]) / limit, max(MARGIN, error / limit)
+            return shift_of(cell.measure, *(mean + limit for mean in means), rise, least)
+        # A bias that moves has grown or shrunk, depending on which side of 0 the two lie.
+        if cell.check == "bias" and abs(sum(means)) > _error_of_mean(after + before, risk):
+            return bias_shift(*means, float(before.std()), error)
+        return None
 
     def _size_shift(self, cell: Cell, k: int, version: Version, risk: float) -> Shift | None:
         new, old, _ = self._side_by_side(cell.level, version)

@@ -5,7 +5,7 @@ That lies between −1 and 1 even where the errors have no spread.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import hypot, isinf, nan, sqrt
 from typing import Any
 
@@ -88,9 +88,14 @@ class Bias(NormalMean):
         return bound, said
 
     def compare(self, old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
-        before, after = _on_bounded_scale(old), _on_bounded_scale(new)
-        least = max(MARGIN, error_between(before, after, risk))
-        yield shift_of(new.measure, old.rate, new.rate, abs(after.rate) - abs(before.rate), least)
+        yield bias_shift(old.bias, new.bias, old.spread, error_between(old, new, risk, "bias"))
+
+
+def bias_shift(before: float, after: float, spread: float, error: float) -> Shift:
+    """The bias itself is compared, since an estimator that only gains precision is no worse."""
+    least = max(MARGIN * spread, error, 1e-9 * abs(before))
+    shift = shift_of("bias", before, after, abs(after) - abs(before), least)
+    return shift._replace(detectable=least / spread if spread else 0.0)
 
 
 def _bounded(bias: float) -> float:
@@ -103,12 +108,7 @@ def _standardised(bounded: Any) -> Any:
     return bounded / np.sqrt(np.where(rest < ROUNDING, 0, rest))
 
 
-def _on_bounded_scale(cell: Cell) -> Cell:
-    se = 1 / sqrt(cell.judged) if isinf(cell.rate) else cell.rate_se / hypot(1, cell.rate) ** 3
-    return replace(cell, rate=_bounded(cell.rate), rate_se=se * (cell.basis != "exact"))
-
-
 def _size_at(cell: Cell, z: float) -> float:
     """The size of its standardised bias, moved by so many Monte Carlo errors."""
-    bounded = _on_bounded_scale(cell)
-    return float(_standardised(abs(bounded.rate) + z * bounded.rate_se))
+    se = 1 / sqrt(cell.judged) if isinf(cell.rate) else cell.rate_se / hypot(1, cell.rate) ** 3
+    return float(_standardised(abs(_bounded(cell.rate)) + z * se * (cell.basis != "exact")))

@@ -141,7 +141,7 @@ class UniformRanks(Criterion):
             return
         (before, old_count), (after, new_count) = _counts(old), _counts(new)
         moved, seen = False, []
-        for a, b in zip(before.round().astype(int), after.round().astype(int), strict=True):
+        for a, b in zip(map(round, before.tolist()), map(round, after.tolist()), strict=True):
             sign, least = rate_shift(a, old_count, b, new_count, 0, risk / len(SIDES))
             moved |= bool(sign)
             share = (a + 0.5) / (old_count + 1)

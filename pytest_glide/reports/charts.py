@@ -12,6 +12,8 @@ from .sweeps import Entry, is_number
 def rates(axes: Axes, entries: list[Entry]) -> Axes:
     """Zoomed on the method. A series that falls below the frame is pinned to its floor."""
     own = [entry.cell for entry in entries]
+    if not own[0].has_level:
+        return _means(axes, entries)
     nominal, room = own[0].nominal, 0.4 * min(own[0].nominal, 1 - own[0].nominal)
     floor = max(np.fmin.reduce(np.r_[column(own, "rate_low"), nominal - room]) - 0.75 * room, -0.03)
     for xs, cells, style in series(entries):
@@ -33,7 +35,7 @@ def rates(axes: Axes, entries: list[Entry]) -> Axes:
     return axes
 
 
-def means(axes: Axes, entries: list[Entry]) -> Axes:
+def _means(axes: Axes, entries: list[Entry]) -> Axes:
     """A figure that is no rate, between the dashes of what is tolerated."""
     *_, (xs, cells, style) = series(entries)
     axes.vlines(xs, column(cells, "rate_low"), column(cells, "rate_high"), style["color"])
