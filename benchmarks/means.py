@@ -174,9 +174,11 @@ def calls() -> Iterator[dict[str, str]]:
         scenario = Custom(hundred_tests, nulls=nulls)
         yield row(f"FDR, {nulls} nulls", target, false_share, scenario, limit=0.1, bounds=(0, 1))
     yield row("calibration", "1,500", posterior, prior, check="calibration")
-    for name, value, target in [("shift", 0.25, "1,600"), ("scale", 0.8, ""), ("scale", 1.25, "")]:
-        faulty = partial(posterior, **{name: value})
-        yield row(f"calibration, {name} {value}", target, faulty, prior, check="calibration")
+    for shift, scale, target in [(0.25, 1, "1,600"), (0, 0.8, ""), (0, 1.25, "")]:
+        faulty = partial(posterior, shift=shift, scale=scale)
+        yield row(
+            f"calibration, shift {shift}, scale {scale}", target, faulty, prior, check="calibration"
+        )
 
 
 if __name__ == "__main__":

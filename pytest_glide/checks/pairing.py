@@ -162,7 +162,7 @@ class Pairing:
         if cell.check == "mean":
             limit = cell.nominal
             rise, least = float(means[1] - means[0]) / limit, max(MARGIN, error / limit)
-            return shift_of(cell.measure, *(mean + limit for mean in means), rise, least)
+            return shift_of(cell.measure, means[0] + limit, means[1] + limit, rise, least)
         # A bias that moves has grown or shrunk, depending on which side of 0 the two lie.
         if cell.check == "bias" and abs(sum(means)) > _error_of_mean(after + before, risk):
             return bias_shift(*means, float(before.std()), error)

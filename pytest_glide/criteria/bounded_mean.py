@@ -21,7 +21,7 @@ from ..claims.sums import Sums
 from ..claims.tally import Tally
 from ..errors import MAX_REPLICATIONS, InputError
 from ..scenarios.base import Array
-from .base import Criterion, Finding, Ruling, Shift
+from .base import Criterion, Finding, Ruling, Shift, so_far
 from .betting import PLAIN_SHARE, UNGUIDED, Bets, Guided, highest_mean, towards
 from .rule import Rule
 from .shifts import error_between, rate_shift
@@ -194,10 +194,7 @@ class BoundedMean(Criterion):
         if highest == 1:
             return terms.rate(highest), "Nothing is ruled out yet."
         side, bound = "above" if terms.counts_misses else "below", terms.rate(highest)
-        return (
-            bound,
-            f"So far, {terms.measure} {side} {bound:.1%} is ruled out, with {1 - risk:.0%} confidence.",
-        )
+        return bound, so_far(f"{terms.measure} {side} {bound:.1%}", risk)
 
     def compare(self, old: Cell, new: Cell, risk: float) -> Iterator[Shift]:
         margin, exact = MARGIN * self.unit, old.basis == new.basis == "exact"

@@ -49,7 +49,7 @@ def error_between(old: Cell, new: Cell, risk: float, field: str = "rate") -> flo
     One run may have missed the rare values that the other saw, so both get the larger spread.
     """
     z, runs = z_at_any_time(risk, runs=2), (old, new)
-    spread = max(getattr(cell, f"{field}_se") * sqrt(cell.judged) for cell in runs)
+    spread: float = max(getattr(cell, f"{field}_se") * sqrt(cell.judged) for cell in runs)
     reach = float(np.fmax(old.rate_reach, new.rate_reach))
     return z * spread * hypot(*(tail_factor(z, reach, c.judged) / sqrt(c.judged) for c in runs))
 

@@ -83,11 +83,12 @@ class UniformRanks(Criterion):
             return 0
         count = sums["count"]
         pairs = zip(self._rates, _by_side(sums["below"], count).T, strict=True)
-        waits = np.max([rate.outlook(rate.of_counts(total, count)) for rate, total in pairs], 0)
+        outlooks = [rate.outlook(rate.of_counts(total, count)) for rate, total in pairs]
+        waits = np.array(outlooks).max(axis=0)
         # One side alone can fail it, and soon, where the ranks are far off.
         error, _ = _worst(sums["below"], count)
         is_far_off = error > faulty_of(self.promises) + 3 / np.sqrt(np.maximum(count, 1))
-        return np.where(is_far_off, np.minimum(waits, count / 4), waits)
+        return np.asarray(np.where(is_far_off, np.minimum(waits, count / 4), waits))
 
     def figures(self, sums: Sums, terms: Terms) -> Mapping[str, Any]:
         error, se = _worst(sums["below"], sums["count"])

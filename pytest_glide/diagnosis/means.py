@@ -6,6 +6,7 @@ from ..cells import Cell
 from ..claims.averages import AverageOfIntervals, AverageOfSets
 from ..claims.base import Cause, Evidence
 from ..claims.tally import Tally
+from ..scenarios.base import Array
 from .remedies import CLEAR, LIKELY, Amount, quantile
 from .wording import infinite, joined, more_width, percent, spare_width
 
@@ -17,7 +18,7 @@ def of_bias(cell: Cell, tally: Tally) -> list[Cause]:
     side = "high" if cell.bias > 0 else "low"
     if not np.ptp(errors):
         return [Cause("constant", f"Every estimate is too {side} by the same amount.")]
-    share = np.mean(np.sign(errors) == np.sign(cell.bias))
+    share = float(np.mean(np.sign(errors) == np.sign(cell.bias)))
     sentence = (
         f"{percent(share)} of its estimates are too {side}. Their median error is "
         f"{np.median(errors):+.3g}, and their standard deviation {cell.spread:.3g}."
@@ -25,7 +26,7 @@ def of_bias(cell: Cell, tally: Tally) -> list[Cause]:
     return [Cause(f"too {side}", sentence)]
 
 
-def _heavy_tails(errors: np.ndarray) -> list[Cause]:
+def _heavy_tails(errors: Array) -> list[Cause]:
     """A few wild estimates inflate the yardstick, beside which any bias of the rest looks small."""
     low, median, high = np.quantile(errors, [0.25, 0.5, 0.75])
     if len(errors) < 40 or not errors.std() > 10 * (high - low) > 0:
@@ -47,10 +48,10 @@ def of_loss(cell: Cell, tally: Tally) -> list[Cause]:
         sentence = f"Without those that broke, its mean is {cell.unbroken_rate:.3g}."
         return [Cause(tally.breakage, sentence)]
     excess = tally.kept("deviation")
-    values = excess + cell.nominal
+    values, exceeding = excess + cell.nominal, percent(float(np.mean(excess > 0)))
     sentence = (
-        f"That is {cell.rate / cell.nominal:.2f} times the limit. {percent(np.mean(excess > 0))} "
-        f"of its values exceed it: their median is {np.median(values):.3g}, and the largest "
+        f"Its mean is {cell.rate / cell.nominal:.2f} times the limit, and {exceeding} of its "
+        f"values exceed that limit. The median value is {np.median(values):.3g}, and the largest "
         f"{values.max():.3g}."
     )
     return [Cause("too high", sentence)]

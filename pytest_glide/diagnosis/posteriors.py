@@ -46,13 +46,14 @@ def _shifted(shift: float) -> Cause:
 
 def _misscaled(ratio: float, tally: Tally) -> Cause:
     label = "too narrow" if ratio < 1 else "too wide"
-    sentence = f"Its draws are {label}: they spread about {ratio:.3g} times as far as its errors."
+    sentence = f"Its draws are {label}: they spread about {ratio:.2f} times as far as its errors."
     return Cause(label, joined(sentence, _autocorrelation(tally) if ratio < 1 else ""))
 
 
 def _autocorrelation(tally: Tally) -> str:
     sd, draws = tally.kept("size"), float(np.median(tally.kept("draws")))
-    worth = 1 / max(np.mean((tally.kept("mc_se")[sd > 0] / sd[sd > 0]) ** 2), 1 / draws)
+    relative_error = tally.kept("mc_se")[sd > 0] / sd[sd > 0]
+    worth = 1 / max(float(np.mean(relative_error**2)), 1 / draws)
     if worth >= min(FEW, draws / 2):
         return ""
     return (

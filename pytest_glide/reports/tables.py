@@ -92,9 +92,10 @@ def _shown(cell: Cell) -> dict[str, Any]:
 
 
 def _cell_of(record: dict[str, Any]) -> Cell:
-    cell = Cell(**{"parameters": {}} | record)
-    usual = replace(cell, level=USUAL_LEVEL, alpha=round(1 - USUAL_LEVEL, 12))
-    return cell if cell.has_level else usual
+    cell = Cell(**record | {"parameters": record.get("parameters", {})})
+    if cell.has_level:
+        return cell
+    return replace(cell, level=USUAL_LEVEL, alpha=round(1 - USUAL_LEVEL, 12))
 
 
 def _with_parameters_of_one_type(cells: list[Cell]) -> list[Cell]:

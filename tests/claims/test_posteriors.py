@@ -147,6 +147,14 @@ def test_a_check_of_coverage_does_not_read_draws(form):
     assert "calibration_check" in table.finding[0]
 
 
+def test_a_long_table_of_intervals_is_not_taken_for_draws():
+    def table(y):
+        rows = np.r_[y / 2, np.zeros(30)][:, None] + [-1.4, 1.4]
+        return pd.DataFrame(rows, index=["a", "b", *map(str, range(30))])
+
+    assert set(evaluate(table, Custom(two), levels=0.9).verdict) == {"pass"}
+
+
 def test_a_store_keeps_the_verdict_and_a_budget_leaves_a_bound(tmp_path):
     shifted = partial(posterior, shift=0.3)
     first = check(shifted, store=tmp_path, budget=150)

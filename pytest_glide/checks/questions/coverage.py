@@ -17,7 +17,7 @@ from ...criteria.rule import Rule
 from ...errors import InputError, number
 from ...methods.calling import Misbehaviour
 from ...methods.first_calls import FirstCalls
-from ...methods.reading.bounds import interval_reader
+from ...methods.reading.bounds import IntervalReader, interval_reader
 from ...methods.reading.draws import returns_draws
 from ...methods.reading.sets import SetReader, SetsReader, returns_lists_of_sets, returns_sets
 from ...methods.registry import Estimator, EstimatorLike, resolve
@@ -95,23 +95,16 @@ class Coverage(Question):
             raise InputError(
                 f"The truth of {scenario} must be {wanted}, not {truth.given!r}.{sets}"
             )
-        if not stream and returns_draws(first, truth):
-            raise Misbehaviour(
-                "draws",
-                f"{first.caller.estimator.name} returns the wrong shape: many numbers in place of "
-                "(lower, upper). If they are posterior draws, check them with calibration_check, "
-                "or return two of their quantiles.",
-            )
         if axes:
             kind = AverageOfIntervals if self.average else Band if self.joint else Vector
-            return kind(interval_reader(first, truth), truth.names)
+            return kind(_unless_draws(first, truth), truth.names)
         if self.joint:
             raise InputError(
                 f"joint=True needs a truth with several coordinates, unlike {scenario}."
             )
         if stream:
             return Path(interval_reader(first, truth, stream[0].steps), *stream)
-        return Interval(interval_reader(first, truth))
+        return Interval(_unless_draws(first, truth))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,6 +143,18 @@ class Efficiency(Coverage):
                 f"{datasets.scenario} has no True only to compare with. Pass baseline=."
             )
         return found
+
+
+def _unless_draws(first: FirstCalls, truth: Truth) -> IntervalReader:
+    reader = interval_reader(first, truth)
+    if returns_draws(first, truth) and not any(first.answers(reader)):
+        raise Misbehaviour(
+            "draws",
+            f"{first.caller.estimator.name} returns the wrong shape: many numbers in place of "
+            "(lower, upper). If they are posterior draws, check them with calibration_check, or "
+            "return two of their quantiles.",
+        )
+    return reader
 
 
 def _of_scenario(datasets: Datasets) -> list[Baseline]:

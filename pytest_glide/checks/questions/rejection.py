@@ -128,6 +128,11 @@ class Rejection(Question):
                 f"{name} gives an interval, which rejects what lies outside it. Say which value "
                 "is tested, as in null=0."
             )
+        if null.value.ndim and null.value.shape != estimand.value.shape:
+            raise InputError(
+                f"null has {null.value.size} entries, and the truth {estimand.value.size}. Give "
+                "one for each coordinate, or one number for all."
+            )
         return null.value
 
 

@@ -123,7 +123,7 @@ def _has_floats(result: Any) -> bool:
 def _variables(returned: Any) -> dict[str, Array] | None:
     """By name, from ArviZ, a dict or a data frame. None for an array."""
     posterior = getattr(returned, "posterior", None)
-    found = posterior if hasattr(posterior, "data_vars") else returned
+    found: Any = posterior if hasattr(posterior, "data_vars") else returned
     if hasattr(found, "data_vars"):
         return {str(name): _array(found[name]) for name in found.data_vars}
     labels = labels_of(found)

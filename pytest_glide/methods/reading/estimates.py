@@ -42,8 +42,9 @@ class EstimateReader:
         found = _named_estimate(returned, self.names)
         if found is None:
             found = returned
-            labels = labels_of(found) or getattr(found, "_fields", ())
-            if not holds(list(labels), self.names) and adapters.bound_labels(labels):
+            fields = list(getattr(found, "_fields", ()))
+            labels = labels_of(found) or fields
+            if not holds(labels, self.names) and adapters.bound_labels(labels):
                 raise Unreadable("returns bounds and no estimate. Add one, named estimate")
         if self.shape:
             found = by_coordinate(found, self.names, None, size is not None)
