@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..cells import Cell, Verdict
+from ..cells import Cell, Figures, Verdict
 from ..claims.base import Cause, Claim, Evidence, Terms
 from ..claims.sums import Sums
 from ..claims.tally import Tally
@@ -79,6 +79,14 @@ class Conclusions:
             width_reach=tally.width_reach,
             intervals=[] if verdict == "pass" else claim.first_intervals(tally),
         )
+        if cell.is_unfinished_sum:
+            # The outcomes that come first say nothing of the rest.
+            counts = {
+                name: getattr(cell, name) for name in ("replications", "judged", "errors", "misses")
+            }
+            return replace(
+                cell, **vars(Figures(**counts)), finding=self._unfailed(own, cell, level, k)
+            )
         if not isinstance(failed, Breakage) and (doubt := self._doubts[k]):
             return refused(cell, doubt)
         row = rulings.criteria.index(own)

@@ -11,7 +11,7 @@ from ..scenarios.base import Array
 
 KEPT = 50_000
 """Percentiles need whole samples, and use this many replications at most."""
-KEPT_IN_ALL, KEPT_AT_LEAST = 2_000_000, 400
+KEPT_IN_ALL, KEPT_AT_LEAST = 1_000_000, 400
 """A claim with many coordinates keeps fewer replications of each."""
 
 

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -39,15 +39,29 @@ class Method(NamedTuple):
         return Method(replace(self.caller, datasets=datasets), self.claim)
 
 
+class PartlyAnswered(KeyboardInterrupt):
+    """Ctrl-C, with the answers that had been given by then."""
+
+    def __init__(self, answers: list[Answers]) -> None:
+        super().__init__()
+        self.answers = answers
+
+
 def ask(
     method: Method, span: Span, levels: Sequence[float], carry_on: CarryOn | None = None
 ) -> list[Answers]:
     """The answers at each level. With ``carry_on`` it may stop short, as for a hopeless method."""
     asking, found = _Asking(method.caller, method.claim, levels, carry_on), []
-    for batch in method.caller.batches(span):
-        found.append(asking.about(batch))
-        if asking.stops_at(batch.start + found[-1][0].replications):
-            break
+    try:
+        for batch in method.caller.batches(span):
+            found.append(asking.about(batch))
+            if asking.stops_at(batch.start + found[-1][0].replications):
+                break
+    except KeyboardInterrupt as interrupt:
+        found += [asking.gathered(batch)] if asking.outcomes else []
+        raise PartlyAnswered(joined_by_level(found)).with_traceback(
+            interrupt.__traceback__
+        ) from None
     return joined_by_level(found)
 
 
@@ -65,6 +79,8 @@ class _Asking:
     reseeding: int = 0
     broken: int = 0
     """The replications so far that broke at every level."""
+    outcomes: list[list[Answer | Fault]] = field(default_factory=list)
+    """Those so far of the batch that a plain method is being asked about."""
 
     def about(self, batch: Batch) -> list[Answers]:
         watch = None if self.caller.seeds_globals else GeneratorWatch(self._seed(batch.start))
@@ -86,7 +102,7 @@ class _Asking:
 
     def _one_by_one(self, batch: Batch, watch: GeneratorWatch | None) -> list[Answers]:
         columns = {name: batch.column(name) for name in self.caller.arguments.data}
-        outcomes, carry_on = [], self.carry_on
+        outcomes, carry_on = self.outcomes, self.carry_on
         for row, truth in enumerate(batch.truth):
             values, index = (
                 {name: column[row] for name, column in columns.items()},
@@ -99,7 +115,11 @@ class _Asking:
             outcomes.append(outcome)
             if carry_on and not carry_on(index + 1):
                 break
-        found = [_gathered(batch, at_level) for at_level in zip(*outcomes, strict=True)]
+        return self.gathered(batch)
+
+    def gathered(self, batch: Batch) -> list[Answers]:
+        outcomes, self.outcomes = self.outcomes, []
+        found = [_as_answers(batch, at_level) for at_level in zip(*outcomes, strict=True)]
         self.broken += min(len(answers.faults) for answers in found)
         return found
 
@@ -156,7 +176,7 @@ class _Asking:
         return self.caller.datasets.estimator_seed(index + self.reseeding)
 
 
-def _gathered(batch: Batch, outcomes: Sequence[Answer | Fault]) -> Answers:
+def _as_answers(batch: Batch, outcomes: Sequence[Answer | Fault]) -> Answers:
     faults = [outcome for outcome in outcomes if type(outcome) is Fault]
     usable = [outcome for outcome in outcomes if type(outcome) is not Fault] if faults else outcomes
     rows = np.arange(len(outcomes))

@@ -229,7 +229,7 @@ def _packages_in(folders: tuple[tuple[str, int], ...]) -> str:
         lines = (package.read_text("RECORD") or package.version or "").splitlines()
         kept = (line for line in lines if not line.startswith("..") and ".pyc," not in line)
         found.append(_digest("\n".join(line for line in kept if ".dist-info/direct" not in line)))
-    return _digest(repr([sys.version_info[:3], sorted(found)]))
+    return _digest(repr([sys.version_info[:3], sorted(set(found))]))
 
 
 def _file_digest(path: Path) -> str:

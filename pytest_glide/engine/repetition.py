@@ -6,7 +6,6 @@ Rare events and fixed inputs repeat honestly, so sameness is only a reason to lo
 import random
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from .guards import BROKEN, INFINITE, answered
 LOOKED_AT = 200
 SOUGHT_IN = 10_000
 """An event that changes the answer is sought in this many datasets."""
-FAR_APART = 10
+FAR_APART = 8
 """Honest data that often repeat also have near neighbours, which differ in fewer numbers."""
 RUNS_RISK = 1e-10
 RUNS_OF = 1000
@@ -84,7 +83,7 @@ def confirm_fresh_blocks(caller: Caller) -> None:
     first, second = ([_inputs(caller, block.part(k, k + 1)) for k in (0, 1)] for block in blocks)
     if not all(map(np.array_equal, first, second)) or np.array_equal(first[0], first[1]):
         return
-    if _are_far_apart(*first) or not _uses_randomness(caller):
+    if _distance(first[0], first[1]) >= FAR_APART or not _uses_randomness(caller):
         raise Misbehaviour(
             "stuck",
             f"{datasets.scenario} gives {caller.estimator.name} the same data whatever the seed, "
@@ -154,11 +153,15 @@ def _few_datasets(caller: Caller, count: int) -> int:
             return 0
     if not 1 < len(seen) <= 0.75 * count:
         return 0
-    return len(seen) if all(_are_far_apart(*pair) for pair in combinations(seen.values(), 2)) else 0
+    nearest = [min(_distance(a, b) for b in seen.values() if b is not a) for a in seen.values()]
+    return len(seen) if np.median(nearest) >= FAR_APART else 0
 
 
-def _are_far_apart(first: Array, second: Array) -> bool:
-    return len(first) == len(second) and bool(np.count_nonzero(first != second) >= FAR_APART)
+def _distance(first: Array, second: Array) -> int:
+    """In how many numbers two datasets differ."""
+    if len(first) != len(second):
+        return abs(len(first) - len(second))
+    return int(np.count_nonzero(first != second))
 
 
 def _is_eventless(caller: Caller) -> bool:

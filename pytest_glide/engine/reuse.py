@@ -7,6 +7,7 @@ the present code's own, and the rest are used only if all of those agree.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import ceil, inf, log, log1p
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..methods.calling import HOPELESS_AFTER
 from ..methods.isolation import reproducible, silenced
 from ..scenarios.base import Array
 from ..scenarios.span import Span
-from .ask import CarryOn
+from .ask import CarryOn, PartlyAnswered
 from .fingerprint import Fingerprint, loaded_files
 from .guards import INFINITE, as_table
 from .steps import score
@@ -36,7 +37,7 @@ PROBES, PROBED_FAULTS = 10, 2
 BAD_ONES = 15
 """Under other code, so many misses and breaks are asked again too, in case they were mended."""
 SAVE_EVERY = 2.0
-"""Seconds, and so about what a kill can lose."""
+"""Seconds. Answers come in chunks of about one more, and a kill loses no more than both."""
 ANY_LEVEL = 0.0
 """Where answers that do not depend on the level are kept."""
 
@@ -132,7 +133,7 @@ class Reuser(Supply):
         self._saved: dict[float, int] = {}
         self._known = Agreement({}, set())
         self._has_served_unconfirmed = False
-        self._chunk = self.asker.workers.count if self.asker.workers else 1
+        self._chunk = self._shortest_chunk = self.asker.workers.count if self.asker.workers else 1
         self._saved_at = monotonic()
         candidates = [
             each for each in self.versions if self.is_reusable and self.shares_datasets(each)
@@ -223,10 +224,15 @@ class Reuser(Supply):
         if not caller.in_batches:
             stop = min(stop, start + self._chunk)
         began = monotonic()
-        given = self.asker.answers(span.between(start, stop), lacking, carry_on)
+        try:
+            given = self.asker.answers(span.between(start, stop), lacking, carry_on)
+        except PartlyAnswered as interrupt:
+            with suppress(StartAgain):
+                self._take(start, dict(zip(lacking, interrupt.answers, strict=False)))
+            raise
         self._take(start, dict(zip(lacking, given, strict=True)))
-        if stop - start == self._chunk and monotonic() - began < SAVE_EVERY / 2:
-            self._chunk *= 2
+        in_a_second = int((stop - start) / max(monotonic() - began, 1e-9))
+        self._chunk = max(self._shortest_chunk, min(4 * self._chunk, in_a_second))
         if monotonic() - self._saved_at > SAVE_EVERY:
             self.save()
         reached = start + given[0].replications

@@ -1,6 +1,6 @@
 """The controller's side: gathers results from test reports, and has them written and shown."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -9,7 +9,7 @@ from ..errors import InputError
 from .junit import SuiteProperties
 from .ledger import Ledger
 from .options import CONFIG
-from .sender import our_tests
+from .sender import our_tests, unsent_cells
 
 if TYPE_CHECKING:
     from .reporter import Reporter
@@ -72,6 +72,16 @@ class Collector:
             self._ledger.owed |= self._uncollected
             if self._reporter:
                 self._reporter.begin()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        except KeyboardInterrupt:
+            # pytest makes no report of this test, whose earlier checks have results.
+            if records := unsent_cells(item):
+                self._ledger.interrupt(item.nodeid, records)
+            raise
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._ledger.hear(report):

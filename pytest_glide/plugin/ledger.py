@@ -59,6 +59,10 @@ class Ledger:
         attempt.ended = crashed or report.when == "teardown"
         return sum(other.ended for other in attempts.values()) >= self.copies
 
+    def interrupt(self, test: str, records: list[Any]) -> None:
+        self.owed.add(test)
+        self._attempts.setdefault(test, {}).setdefault("", Attempt()).records += records
+
     def outcome(self, test: str) -> Attempt:
         """Where several workers ran the test, the worst attempt stands for all."""
         attempts = [attempt for _, attempt in sorted(self._attempts.get(test, {}).items())]

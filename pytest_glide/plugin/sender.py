@@ -39,6 +39,16 @@ def our_tests(session: pytest.Session) -> list[str]:
     ]
 
 
+def unsent_cells(item: pytest.Item) -> list[Any]:
+    """Encoded, and from now on taken as sent."""
+    if (outbox := item.stash.get(OUTBOX, None)) is None:
+        return []
+    from ..reports.stored import encode_cells
+
+    sent, outbox.sent = outbox.sent, len(outbox.cells)
+    return encode_cells(outbox.cells[sent:])
+
+
 class Sender:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -64,11 +74,8 @@ class Sender:
         report = yield
         message: dict[str, Any] = {}
         if (outbox := item.stash.get(OUTBOX, None)) is not None:
-            from ..reports.stored import encode_cells
-
-            message["cells"] = encode_cells(outbox.cells[outbox.sent :])
+            message["cells"] = unsent_cells(item)
             message["cut_short"] = outbox.open_checks > 0
-            outbox.sent = len(outbox.cells)
             if not all(cell.ok for cell in outbox.cells):
                 _shorten_crash_line(report)
             if report.when == "teardown":

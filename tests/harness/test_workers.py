@@ -49,11 +49,19 @@ def test_results_equal_the_serial_ones(case, backend):
 
 
 def test_the_calls_are_made_in_other_processes():
-    here = os.getpid()
-    table = evaluate(
-        lambda x: (x, x) if os.getpid() == here else (-1, 1), NORMAL, levels=0.9, workers=2
-    )
-    assert table.coverage[0] == 1
+    table = evaluate(lambda x: print(os.getpid()) or (x - 2, x + 2), NORMAL, levels=0.9, workers=2)
+    assert "printed" in table.notes[0]
+    assert str(os.getpid()) not in table.notes[0]
+
+
+def test_a_method_that_is_another_on_a_worker_is_refused(monkeypatch):
+    def method(x):
+        return ge.Estimate(x, float(os.environ.get("STANDARD_ERROR", 1)))
+
+    evaluate(method, NORMAL, levels=0.9, workers=2, replications=10)
+    monkeypatch.setenv("STANDARD_ERROR", "0.5")
+    with pytest.raises(InputError, match="not the same on a worker"):
+        evaluate(method, NORMAL, levels=0.9, workers=2)
 
 
 @pytest.mark.parametrize("workers", [0, 1.5, -2])

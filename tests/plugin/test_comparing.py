@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pytest_glide import load_results
-from pytest_glide.checks.comparison import compare
+from pytest_glide import Rule, load_results
+from pytest_glide.checks.comparison import Comparison
+from pytest_glide.checks.questions.coverage import Coverage
 from pytest_glide.reports.stored import read_run, to_json
 
 FORMAT_1 = Path(__file__).parent / "format-1.json"
@@ -154,6 +155,12 @@ def test_format_1_opens_whole_even_as_windows_saves_it(tmp_path, encoding):
     assert {"pass", "fail", "error"} <= set(table.verdict)
     assert np.isinf(table.width_mean).any()
     assert table.steps.map(len).any()
+
+
+def compare(stored, cell, false_failure):
+    criteria = [Coverage().criterion(Rule(), cell.level)]
+    stored, cell = (replace(each, judged=each.replications) for each in (stored, cell))
+    return Comparison(lambda _: stored).judged(cell, criteria, false_failure)
 
 
 def cell_with(misses, replications):

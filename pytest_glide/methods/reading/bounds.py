@@ -153,8 +153,11 @@ class IntervalReader:
         """A part that no verdict needs, and so is NaN rather than a broken replication."""
         try:
             value = find(returned)
-            if isinstance(value, float) and not self.shape:
-                return value if size is None else np.full(size, value)
+            if isinstance(value, float) and size is None and not self.shape:
+                return value
+            if size is not None and np.shape(value) in ((), self.shape) and value is not None:
+                # One value, such as a known standard error, may serve a whole batch.
+                value = np.broadcast_to(value, batched(size, self.shape))
             if value is not None:
                 return self._numbers(value, labels, size)
         except Exception:
