@@ -135,9 +135,13 @@ def listed(run: Run) -> dict[str, list[str]]:
             {
                 (c.sweep, c.estimator): f"{c.subject} at {c.setting}: {c.cause}"
                 for c in reversed(tested)
-                if c.verdict == "pass" and c.ok and c.expect == "valid" and c.cause
+                if c.verdict == "pass" and c.ok and c.expect == "valid" and c.cause and c.has_level
             }.values()
         )[::-1],
+        "Passes that say little": _by_study(
+            (c for c in tested if c.verdict == "pass" and c.cause and not c.has_level),
+            lambda c: f"{c.subject} ({c.diagnosis}): {c.cause}",
+        ),
         "Searches": list(searches.values()),
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],

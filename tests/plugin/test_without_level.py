@@ -88,6 +88,17 @@ def test_a_store_shows_a_change_that_two_separate_runs_would_not(project):
     project.run(*compare, "--glide-store=answers").assert_outcomes(failed=3)
 
 
+def test_a_sampler_that_falls_back_to_the_prior_is_listed_and_is_worse(project):
+    project.write(ALL + "OFF = 0")
+    project.run("-k", "draws", report="old")
+    project.write(ALL.replace("y / 2 + GRID", "2 ** 0.5 * GRID") + "OFF = 0")
+    result = project.run("-k", "draws", "--glide-compare=old/results.json")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(
+        ["*posterior sd rose*", "Passes that say little:", "*uninformative*"]
+    )
+
+
 def test_another_seed_is_no_change(project):
     project.write(ALL + "OFF = 0")
     project.run(report="old")
