@@ -16,7 +16,9 @@ from .tally import Tally
 
 LARGEST = 1e70
 """The fourth power of anything larger would overflow when summed."""
-ROUNDING = 1e-12
+SMALLEST = 1e-150
+"""The square of anything smaller would vanish."""
+ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class PointEstimate(BuiltIn):
                 bias=errors.mean(), spread=errors.deviation(), rmse=errors.root_mean_square()
             ),
         )
+
+    def doubt(self, tally: Tally) -> str:
+        if not 0 < abs(tally.kept("deviation")).max(initial=0) < SMALLEST:
+            return ""
+        return "has errors that are too small to square. Scale it and the truth up."
 
     def describe(self, answer: Answer, truth: Any, level: float) -> str:
         return f"estimates {shown(self._estimate(answer))}, where the truth is {shown(truth)}"

@@ -10,10 +10,13 @@ from ..cells import Figures, with_errors
 from ..methods.reading.base import Answer
 from ..scenarios.base import Array
 from .base import BuiltIn, Terms
-from .estimates import ROUNDING, not_finite
+from .estimates import not_finite
 from .scores import Scores
 from .sums import reach
 from .tally import Tally
+
+SLACK = 1e-9
+"""A sum of shares may round to just beyond its bound."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Loss(BuiltIn):
         if self.bounds is None:
             return not_finite(values)
         low, high = self.bounds
-        rows = np.flatnonzero(abs(self._share(values) - 0.5) > 0.5 + ROUNDING).tolist()
+        rows = np.flatnonzero(abs(self._share(values) - 0.5) > 0.5 + SLACK).tolist()
         outside = f"returns a value outside bounds=({low:g}, {high:g})"
         return {row: f"{outside}: {values[row]:.12g}" for row in rows} | not_finite(values)
 

@@ -92,6 +92,12 @@ def test_estimates_without_spread():
     assert (constant.verdict, constant.diagnosis, constant.rate) == ("fail", "constant", inf)
 
 
+def test_a_bias_is_not_lost_to_the_size_of_its_numbers():
+    timestamps = Custom(sample, truth=1.7e9)
+    assert bias(lambda x: 1.7e9 + 1e-4 * x[0], timestamps).verdict == "fail"
+    assert "too small" in bias(lambda x: 1e-200 * x[0], Custom(sample, truth=0)).finding
+
+
 def test_an_unbiased_estimate_of_a_rare_event_passes():
     rare = Custom(lambda rng: {"hit": rng.random() < 0.01}, truth=0.01)
     assert {bias(lambda hit: hit, rare, seed=seed).verdict for seed in range(5)} == {"pass"}
@@ -118,6 +124,7 @@ def test_listed_outcomes_give_exact_figures():
         (lambda x: inf, {"limit": 1}, "infinite"),
         (lambda x: (x.mean(), x.std()), {"check": "bias"}, "which is the estimate cannot be told"),
         (lambda x: {"lower": 1, "upper": x.max()}, {"check": "bias"}, "bounds and no estimate"),
+        (lambda x: stats.ttest_1samp(x, 2), {"check": "bias"}, "which is the estimate"),
         (lambda x: x, {"limit": 1}, "wrong shape"),
         (lambda x: "low", {"limit": 1}, "returns text"),
         (lambda x: x[0], {"limit": 1, "bounds": (0, 3)}, "outside bounds=(0, 3)"),

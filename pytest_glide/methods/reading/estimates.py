@@ -42,9 +42,8 @@ class EstimateReader:
         found = _named_estimate(returned, self.names)
         if found is None:
             found = returned
-            fields = list(getattr(found, "_fields", ()))
-            labels = labels_of(found) or fields
-            if not holds(labels, self.names) and adapters.bound_labels(labels):
+            labels = labels_of(found) or list(getattr(found, "_fields", ()))
+            if labels and not holds(labels, self.names) and _are_bounds(labels):
                 raise Unreadable("returns bounds and no estimate. Add one, named estimate")
         if self.shape:
             found = by_coordinate(found, self.names, None, size is not None)
@@ -102,6 +101,12 @@ def names_bounds(first: FirstCalls, truth: Truth) -> bool:
     with suppress(*breakages()):
         found = interval_in(result, first.levels[0])
         return found is not result or reader.sides_by_name(found) is not None
+    return False
+
+
+def _are_bounds(labels: list[Any]) -> bool:
+    with suppress(Unreadable):
+        return adapters.bound_labels(labels) is not None
     return False
 
 
