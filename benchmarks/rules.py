@@ -13,10 +13,10 @@ from tabulate import tabulate
 
 import glide_estimators as reference
 from pytest_glide import Binary, Cell, Estimator
-from pytest_glide.checks.progress import Progress
+from pytest_glide.checks.planning import Request
+from pytest_glide.checks.questions.coverage import Coverage
 from pytest_glide.checks.settings import PROFILES, Settings
-from pytest_glide.checks.study import Study
-from pytest_glide.questions.coverage import Coverage
+from pytest_glide.checks.study import Context, Study
 
 GRID = [Binary(correlation=tenth / 10) for tenth in range(1, 10)]
 HUNDRED = PROFILES["published"].changed({"replications": 100})
@@ -33,9 +33,8 @@ def check(shrinkage: float, scenario: Binary, settings: Settings, seed: int) -> 
         return replace(result, standard_error=(1 - shrinkage) * result.standard_error)
 
     estimator = Estimator(shrunk, "shrunk", vectorized=True)
-    return Study(estimator, scenario, replace(settings, seed=seed), Coverage()).run(Progress(None))[
-        0
-    ]
+    request = Request(estimator, scenario, replace(settings, seed=seed), Coverage())
+    return Study(request).run(Context()).cells[0]
 
 
 def main() -> None:

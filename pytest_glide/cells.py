@@ -156,6 +156,13 @@ class Cell(Figures):
     reproduce: str = ""
     replay: str = ""
 
+    def replace(self, **changes: Any) -> "Cell":
+        """As ``dataclasses.replace``, which is slow with this many fields."""
+        assert changes.keys() <= vars(self).keys()
+        cell = object.__new__(Cell)
+        vars(cell).update(vars(self), **changes)
+        return cell
+
     @property
     def key(self) -> tuple[str, str, str, str, str, float]:
         """What matches it with a cell of another run."""

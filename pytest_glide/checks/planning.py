@@ -22,7 +22,7 @@ from ..methods.calling import Caller, Meter, Misbehaviour
 from ..methods.first_calls import FirstCalls
 from ..methods.isolation import reproducible, silenced
 from ..methods.reading.bounds import IntervalReader
-from ..methods.registry import Estimator
+from ..methods.registry import Estimator, is_shipped
 from ..scenarios import baselines as reference
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets
@@ -119,6 +119,8 @@ def planned(request: Request, meter: Meter) -> Plan:
 def examined(request: Request, caller: Caller, meter: Meter) -> tuple[Method, tuple[float, ...]]:
     """A user's method with its claim and its levels, once it is known to be fit to run."""
     method, levels = recognised(request, replace(caller, meter=meter))
+    if is_shipped(caller.estimator.function) and caller.datasets.scenario.is_built_in:
+        return Method(replace(method.caller, meter=None), method.claim), levels
     if not caller.datasets.listing:
         confirm_fresh_blocks(caller)
         method, first_answers = without_memory(method, levels[0])

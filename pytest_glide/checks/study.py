@@ -82,7 +82,7 @@ class Study:
                 ]
                 outcome = Outcome([refused(cell, fault) for cell in cells])
                 outcome = compared(outcome, context, settings.rule.false_failure)
-        cells = [replace(c, calls=meter.calls) if c.role == "tested" else c for c in outcome.cells]
+        cells = [c.replace(calls=meter.calls) if c.role == "tested" else c for c in outcome.cells]
         return outcome._replace(cells=cells)
 
     def replay(self, index: int) -> str:
@@ -208,7 +208,7 @@ def _with_reuse(cell: Cell, pairing: Pairing, asked: Mapping[float, int]) -> Cel
     if cell.role != "tested":
         return cell
     reused = max(cell.replications - asked.get(pairing.reuser.slot(cell.level), 0), 0)
-    return replace(cell, reused=reused, answers_note=pairing.note(cell))
+    return cell.replace(reused=reused, answers_note=pairing.note(cell))
 
 
 def _widths(conclusions: Conclusions) -> dict[tuple[float, str], Widths]:

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..methods.answers import Answers, joined
 from ..methods.calling import HOPELESS_AFTER, Misbehaviour
-from ..methods.registry import declares
+from ..methods.registry import is_shipped
 from ..scenarios.base import Array
 from ..scenarios.batch import Batch
 from ..scenarios.span import Span
@@ -60,8 +60,9 @@ def in_safe_form(method: Method, level: float) -> Method:
     caller = method.caller
     if not caller.estimator.vectorized:
         return method
-    is_ours = declares(caller.estimator.function, "vectorized")
-    if not (caller.is_random or is_ours) and _varies_by_itself(method, level):
+    if not (caller.is_random or is_shipped(caller.estimator.function)) and _varies_by_itself(
+        method, level
+    ):
         method = _unrepeatable(method)
 
     def answers(batches: list[Batch]) -> Callable[[int], Array]:

@@ -137,6 +137,13 @@ def declares(function: object, trait: str) -> bool:
     return getattr(function, trait, False) is True and not is_copied
 
 
+def is_shipped(function: object) -> bool:
+    """Our own estimators have tests for all that a method's first calls would look for."""
+    if isinstance(function, partial):
+        return is_shipped(function.func)
+    return getattr(function, "__globals__", {}).get("__name__", "").startswith("glide_estimators.")
+
+
 def begin_session() -> Callable[[], None]:
     """Hide an outer session's estimators from a new one. Returns the function that ends it."""
     _sessions.append(dict(registered))

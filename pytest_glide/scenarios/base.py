@@ -227,14 +227,22 @@ class Scenario(ABC):
         return f"{self._name_by_value}({', '.join(texts)})"
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether no code of the user's has a part in its datasets."""
+        return False
+
+    @property
+    def _is_ours(self) -> bool:
+        return type(self).__module__.startswith(f"{__package__}.")
+
+    @property
     def _name_by_value(self) -> str:
         return self.family
 
     def _identifying(self, name: str, value: Any) -> str:
         """Stored seeds rest on how the built-in scenarios, and fields of floats, are written."""
-        is_built_in = type(self).__module__.startswith(f"{__package__}.")
         is_float = any(f.name == name and f.type in FLOAT for f in dataclasses.fields(self))
-        return describe(value) if is_built_in or is_float else describe_by_value(value)
+        return describe(value) if self._is_ours or is_float else describe_by_value(value)
 
     def __str__(self) -> str:
         return self._description

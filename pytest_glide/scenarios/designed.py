@@ -68,6 +68,10 @@ class Designed(Scenario):
         return {} if quantile is None else {"quantile": quantile}
 
     @property
+    def is_built_in(self) -> bool:
+        return self._is_ours
+
+    @property
     def _overrides_draw(self) -> bool:
         """If so, the sampler's short cuts would give other data than ``draw``."""
         return type(self).draw is not Designed.draw

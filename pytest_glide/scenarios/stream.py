@@ -111,6 +111,10 @@ class Stream(Scenario):
         return baselines.quantile_sequences(self.batch, quantile, self._example["y_labeled"])
 
     @property
+    def is_built_in(self) -> bool:
+        return self._is_ours and self.scenario.is_built_in
+
+    @property
     def infers_baselines(self) -> bool:
         return False
 

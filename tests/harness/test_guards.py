@@ -89,7 +89,7 @@ def test_a_guide_gets_no_shared_random_numbers_either():
         return ge.Estimate(x, 1 + 0.01 * rng.normal() + 0 * x)
 
     guiding = Estimator(guide, "guide", vectorized=True)
-    cell = cell_of(lambda x: ge.Estimate(x, 1), OneNumber(), guide=guiding, replications=60)
+    cell = cell_of(lambda x: ge.Estimate(x, 1), OneNumber(), guide=guiding, replications=150)
     assert (cell.basis, sizes) == ("guided", {1})
 
 
