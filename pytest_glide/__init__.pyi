@@ -38,3 +38,6 @@ from .scenarios.exact import Exact as Exact
 from .scenarios.gaussian import Gaussian as Gaussian
 from .scenarios.judge import Judge as Judge
 from .scenarios.stream import Stream as Stream
+from .studies.grid import grid as grid
+from .studies.performance import performance as performance
+from .studies.plotting import plot_performance as plot_performance

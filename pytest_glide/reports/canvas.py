@@ -2,7 +2,7 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +21,10 @@ BESIDE: dict[str, dict[str, Any]] = {
 }
 BASELINE: dict[str, Any] = {"color": "#CC79A7", "marker": "D"}
 RIVAL_COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
+RIVAL_MARKERS = "osD^vP*h<"
 FAILED = "#D55E00"
 GUIDE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
-STYLE = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "glide",
     "text.parse_math": False,
@@ -72,8 +73,8 @@ def series(entries: list[Entry]) -> Iterator[tuple[list[Any], list[Cell], dict[s
     yield xs, [entry.cell for entry in entries], TESTED
 
 
-def column(cells: list[Cell], name: str) -> Any:
-    values = np.array([getattr(cell, name) for cell in cells], float)
+def column(cells: Sequence[Cell | None], name: str) -> Any:
+    values = np.array([getattr(cell, name) if cell else np.nan for cell in cells], float)
     return np.where(np.isfinite(values), values, np.nan)
 
 

@@ -10,7 +10,7 @@ from ..cells import Cell, explain
 from . import rows, summary
 from .run import Run
 from .steps import step_table
-from .sweeps import Sweep, contests, is_number, sweeps
+from .sweeps import Crossing, Sweep, contests, crossings, is_number, sweeps
 
 MOST_DRAWN = 40
 """Sweeps and failures beyond this many get no pictures, so that drawing stays a small cost."""
@@ -25,11 +25,12 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
         lstrip_blocks=True,
     )
     found = sweeps(run.cells)
+    crossed = crossings(found)
     return environment.get_template("report.html").render(
         run=run,
-        sweeps=found,
-        grids=_grids(found),
-        contests=contests(found),
+        crossings=crossed,
+        grids=_grids(found, crossed),
+        contests=contests(crossed),
         drawn=MOST_DRAWN if pictures else 0,
         summary=summary,
         tables=rows,
@@ -41,9 +42,10 @@ def html(run: Run, pictures: bool, fault: str = "") -> str:
     )
 
 
-def _grids(found: list[Sweep]) -> list[dict[str, Any]]:
+def _grids(found: list[Sweep], crossed: list[Crossing]) -> list[dict[str, Any]]:
     """For each section and swept field: its values, and each sweep's most telling cell at each."""
-    numbers, grids = {id(sweep): number for number, sweep in enumerate(found)}, []
+    numbers = {id(part): number for number, each in enumerate(crossed) for part in each.parts}
+    grids = []
     for heading, members in rows.sections(found):
         by_field: dict[str, list[Sweep]] = defaultdict(list)
         for sweep in members:

@@ -1,8 +1,9 @@
 """Which pictures the page shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -11,9 +12,12 @@ from matplotlib.axes import Axes
 from ..cells import Cell
 from . import charts
 from .canvas import (
+    BASELINE,
+    BESIDE,
     FAILED,
     GUIDE,
     RIVAL_COLORS,
+    RIVAL_MARKERS,
     STYLE,
     TESTED,
     Picture,
@@ -23,17 +27,22 @@ from .canvas import (
     picture,
     positions,
 )
+from .loops import loop_panels, marked_steps, shifts, steps
 from .steps import drawn_at, step_curves
-from .sweeps import Sweep
+from .sweeps import Crossing, Entry
+
+LOOP_PANEL = 8.0, 1.6
+"""The width and the height of a panel of a nested-loop plot, in inches."""
 
 
-def sweep_pictures(sweep: Sweep) -> list[Picture]:
+def sweep_pictures(crossing: Crossing) -> list[Picture]:
     """Only what has enough points to make a picture. The tables hold the rest."""
+    sweep = crossing.whole
     entries, entry, field = sweep.at(sweep.level), sweep.focus, sweep.field
-    cell, where = entry.cell, f" at {field} = {entry.x}" if field else ""
+    cell, where = entry.cell, crossing.where(entry)
     at, ladder = f"at {cell.setting}", [other for other in sweep.points if other.x == entry.x]
     drawings: list[tuple[str, Callable[[], Axes]]] = []
-    if len(entries) > 1:
+    if len(entries) > 1 and len(crossing.parts) == 1:
         caption = f"{cell.measure.capitalize()} {at}, with 90% bars"
         drawings.append((caption, lambda: charts.rates(new_axes(field), entries)))
         if any(np.isfinite(other.cell.width_mean) for other in entries):
@@ -56,39 +65,109 @@ def sweep_pictures(sweep: Sweep) -> list[Picture]:
         return [picture(caption, draw()) for caption, draw in drawings]
 
 
-def contest_picture(rivals: list[Sweep]) -> Picture:
-    """Every estimator's width: along the swept field, or else against its coverage."""
+def loop_picture(crossing: Crossing) -> Picture:
+    """A sweep over several fields as one nested-loop plot, with a panel for each kind of figure."""
+    entries = crossing.whole.at(crossing.whole.level)
+    cells, first = [entry.cell for entry in entries], entries[0].cell
+    is_valid = [cell.is_valid for cell in cells]
+    further = {
+        first.width_name: column(cells, "width_mean"),
+        "ESS": np.where(is_valid, column(cells, "ess"), np.nan),
+        "median delay": column(cells, "delay_median"),
+    }
+    further = {label: values for label, values in further.items() if np.isfinite(values).any()}
+    with matplotlib.style.context(["default", STYLE]):
+        top, *below = loop_panels(_loops(crossing, entries), 1 + len(further), LOOP_PANEL, 0.1)
+        _loop_rates(top, entries)
+        for axes, (label, values) in zip(below, further.items(), strict=True):
+            if label == first.width_name:
+                _loop_baselines(axes, entries, "width_mean")
+            if label == "ESS":
+                steps(axes, column(cells, "n_labeled"), GUIDE)
+            marked_steps(axes, values, None, TESTED)
+            axes.set_ylabel(label)
+        caption = f"{first.measure.capitalize()} at {first.setting} in every setting, with 90% bars"
+        dashes = "; the dashes under the ESS mark the label count" * ("ESS" in further)
+        return picture(caption + dashes, top)
+
+
+def _loops(crossing: Crossing, entries: list[Entry]) -> dict[str, list[str]]:
+    return {name: [str(entry.x[k]) for entry in entries] for k, name in enumerate(crossing.fields)}
+
+
+def _loop_rates(axes: Axes, entries: list[Entry]) -> None:
+    """Zoomed on the method, so a baseline that is far off leaves the frame."""
+    cells = [entry.cell for entry in entries]
+    rates, bars = column(cells, "rate"), (column(cells, "rate_low"), column(cells, "rate_high"))
+    xs = marked_steps(axes, rates, bars, TESTED)
+    steps(axes, column(cells, "nominal"), GUIDE)
+    failed = np.array([not cell.ok for cell in cells])
+    axes.plot(xs[failed], rates[failed], "X", color=FAILED, markersize=8, zorder=4)
+    axes.margins(y=0.15)
+    axes.set(ylim=axes.get_ylim(), ylabel=cells[0].measure)
+    _loop_baselines(axes, entries, "rate")
+
+
+def _loop_baselines(axes: Axes, entries: list[Entry], figure: str) -> None:
+    for name in dict.fromkeys(name for entry in entries for name in entry.beside):
+        values = column([entry.beside.get(name) for entry in entries], figure)
+        marked_steps(axes, values, None, BESIDE.get(name, BASELINE), shift=0.25)
+
+
+def contest_picture(crossed: list[Crossing]) -> Picture:
+    """Every estimator's width: along the swept fields, or else against its coverage."""
+    rivals = [crossing.whole for crossing in crossed]
     field, level = rivals[0].field, min(rivals[0].levels, key=lambda at: abs(at - 0.9))
+    caption = f"Mean {rivals[0].first.width_name} at level {level:g}; × is not valid"
+    styles = [
+        {"color": color, "marker": marker, "label": f" {sweep.estimator[:34]}"}
+        for sweep, color, marker in zip(rivals, cycle(RIVAL_COLORS), cycle(RIVAL_MARKERS))
+    ]
+    if len(crossed[0].parts) > 1:
+        return _loop_contest(crossed, level, styles, caption)
     with matplotlib.style.context(["default", STYLE]):
         axes = new_axes(field or rivals[0].first.measure)
         axes.figure.set_size_inches(6.3, 3)  # type: ignore[union-attr]
         axes.set_position((0.11, 0.16, 0.55, 0.8))
         axes.yaxis.set_label_coords(-0.15, 0.5)
-        for sweep, color, marker in zip(
-            rivals, cycle(RIVAL_COLORS), cycle("osD^vP*h<"), strict=False
-        ):
+        for sweep, style in zip(rivals, styles, strict=True):
             entries = sweep.at(level)
             cells = [entry.cell for entry in entries]
             xs = positions(entries) if field else [cell.rate for cell in cells]
             widths = column(cells, "width_mean")
-            line(
-                axes,
-                xs,
-                widths,
-                {"color": color, "marker": marker, "label": f" {sweep.estimator[:34]}"},
-            )
+            line(axes, xs, widths, style)
             if not field:
-                axes.hlines(widths, column(cells, "rate_low"), column(cells, "rate_high"), color)
-            for x, width, cell in zip(xs, widths, cells, strict=True):
-                if not cell.is_valid:
-                    axes.plot(x, width, "x", color="black", markersize=9, zorder=4)
+                bars = column(cells, "rate_low"), column(cells, "rate_high")
+                axes.hlines(widths, *bars, style["color"])
+            _cross_out_invalid(axes, xs, cells)
         if not field:
             axes.axvline(level, **GUIDE)
         axes.set_ylabel(rivals[0].first.width_name)
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
-        return picture(
-            f"Mean {rivals[0].first.width_name} at level {level:g}; × is not valid", axes
-        )
+        return picture(caption, axes)
+
+
+def _loop_contest(
+    rivals: list[Crossing], level: float, styles: list[dict[str, Any]], caption: str
+) -> Picture:
+    settings = rivals[0].whole.at(level)
+    with matplotlib.style.context(["default", STYLE]):
+        top = 0.15 + 0.2 * -(-len(rivals) // 3)
+        (axes,) = loop_panels(_loops(rivals[0], settings), 1, (LOOP_PANEL[0], 2.6), top)
+        for rival, style, shift in zip(rivals, styles, shifts(len(rivals)), strict=True):
+            own = {entry.x: entry.cell for entry in rival.whole.at(level)}
+            cells = [own.get(entry.x) for entry in settings]
+            xs = marked_steps(axes, column(cells, "width_mean"), None, style, shift)
+            _cross_out_invalid(axes, xs, cells)
+        axes.set_ylabel(settings[0].cell.width_name)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+        return picture(caption, axes)
+
+
+def _cross_out_invalid(axes: Axes, xs: Any, cells: Sequence[Cell | None]) -> None:
+    for x, cell, width in zip(xs, cells, column(cells, "width_mean"), strict=True):
+        if cell and not cell.is_valid:
+            axes.plot(x, width, "x", color="black", markersize=9, zorder=4)
 
 
 def zip_picture(cell: Cell) -> Picture | None:

@@ -1,4 +1,4 @@
-"""Gathers cells into sweeps: one estimator along one field of a scenario."""
+"""Gathers cells into sweeps: one estimator along one field of a scenario, or across several."""
 
 import re
 from collections import Counter, defaultdict
@@ -101,6 +101,51 @@ class Sweep:
         return f"Valid at each {self.field} that was run from {valid[0]:g} to {valid[-1]:g}."
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """The sweeps of one check that differ in further fields. Most often there is just one."""
+
+    parts: list[Sweep]
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """Those that vary, with the one along which its sweeps run last."""
+        places = [_place(entry.cell) for part in self.parts for entry in part.entries]
+        names = dict.fromkeys(name for place in places for name in place)
+        varied = [name for name in names if len({place.get(name, "") for place in places}) > 1]
+        return sorted(varied, key=lambda name: any(name == part.field for part in self.parts))
+
+    @cached_property
+    def whole(self) -> Sweep:
+        """All as one sweep, whose x holds a value of each field, in the order of nested loops."""
+        if len(self.parts) == 1:
+            return self.parts[0]
+        entries = [
+            entry._replace(x=tuple(_place(entry.cell).get(name, "") for name in self.fields))
+            for part in self.parts
+            for entry in part.entries
+        ]
+        coordinates = list(dict.fromkeys(entry.cell.coordinate for entry in entries))
+
+        def order(entry: Entry) -> Any:
+            values = [
+                coordinates.index(value) if name == COORDINATE else value
+                for name, value in zip(self.fields, entry.x, strict=True)
+            ]
+            return [(isinstance(value, str), value) for value in values], entry.cell.level
+
+        first = self.parts[0]
+        fixed = {name: value for name, value in first.fixed.items() if name not in self.fields}
+        field = ", ".join(self.fields)
+        return Sweep(first.estimator, first.family, fixed, field, sorted(entries, key=order))
+
+    def where(self, entry: Entry) -> str:
+        """Such as " at n = 50, p = 0.1", for an entry of the whole."""
+        values = entry.x if len(self.parts) > 1 else [entry.x]
+        named = [f"{name} = {value}" for name, value in zip(self.fields, values, strict=False)]
+        return f" at {', '.join(named)}" if named else ""
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
@@ -142,13 +187,34 @@ def _host(hosts: dict[object, dict[str, str]], name: object, cell: Cell) -> str:
     return "" if first == cell.sweep and cell.estimator != "<lambda>" else cell.sweep
 
 
-def contests(found: list[Sweep]) -> list[list[Sweep]]:
-    """The sweeps of estimators that were run side by side and have widths, by scenario."""
-    rivals: dict[object, list[Sweep]] = defaultdict(list)
+def crossings(found: list[Sweep]) -> list[Crossing]:
+    """Those with a failure stay first."""
+    by_check: dict[object, list[Sweep]] = defaultdict(list)
+    seen: Counter[object] = Counter()
     for sweep in found:
+        kind = _kind(sweep.first)
+        # A test that checks the same scenarios twice has two sweeps in each place.
+        seen[place := (kind, sweep.title)] += 1
+        by_check[kind, seen[place]].append(sweep)
+    gathered = []
+    for parts in by_check.values():
+        is_crossed = any(part.field for part in parts) and len(Crossing(parts).fields) > 1
+        gathered += [Crossing(parts)] if is_crossed else [Crossing([part]) for part in parts]
+    return sorted(gathered, key=lambda crossing: crossing.whole.ok)
+
+
+def contests(found: list[Crossing]) -> list[list[Crossing]]:
+    """Those of estimators that were run side by side and have widths, by scenario."""
+    rivals: dict[object, list[Crossing]] = defaultdict(list)
+    for crossing in found:
+        sweep = crossing.whole
         if sweep.first.sweep == SIDE_BY_SIDE and sweep.first.width_name:
-            rivals[sweep.title, sweep.field].append(sweep)
+            rivals[sweep.title, sweep.field].append(crossing)
     return [alike for alike in rivals.values() if len(alike) > 1]
+
+
+def _kind(cell: Cell) -> tuple[str, ...]:
+    return cell.sweep, cell.estimator, cell.family, cell.claim, cell.measure, cell.expect
 
 
 def _by_check(cells: list[Cell]) -> dict[tuple[str, ...], list[Entry]]:
@@ -161,8 +227,8 @@ def _by_check(cells: list[Cell]) -> dict[tuple[str, ...], list[Entry]]:
                 baselines[cell.level, cell.coordinate][cell.estimator] = cell
         for cell in study:
             if cell.role == "tested":
-                key = cell.sweep, cell.estimator, cell.family, cell.claim, cell.measure, cell.expect
-                found[key].append(Entry("", cell, baselines[cell.level, cell.coordinate]))
+                beside = baselines[cell.level, cell.coordinate]
+                found[_kind(cell)].append(Entry("", cell, beside))
     return found
 
 

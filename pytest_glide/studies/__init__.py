@@ -1,0 +1,1 @@
+"""Simulation studies: measuring methods for a paper, from our runs or from any table."""
