@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..errors import InputError, one_of
 from ..reports.canvas import GUIDE, RIVAL_COLORS, RIVAL_MARKERS, STYLE
@@ -224,8 +224,9 @@ def _label(axis: Any, measure: str, ticks: int = 5) -> None:
     axis.set_label_text(LABELS.get(measure, measure.replace("_", " ").capitalize()))
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     if measure in (*SHARES, *RELATIVE):
-        axis.set_major_formatter(PercentFormatter(1))
-    # Ticks that are made later copy this one, and by then our style is no longer in force.
+        axis.set_major_formatter(
+            lambda share, _: f"{round(100 * share, 9) + 0:g}%".replace("-", "−")
+        )
     axis.set_tick_params(labelsize=8)
 
 
