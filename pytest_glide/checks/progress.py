@@ -18,7 +18,7 @@ class Progress:
     def __init__(self, terminal: TextIO | None) -> None:
         self._terminal = terminal
         self._quiet_until = monotonic() + QUIET_SECONDS
-        self._bar: _Bar | None = None
+        self._bar: Bar | None = None
         self.begin("")
 
     def begin(self, subject: str) -> None:
@@ -41,9 +41,9 @@ class Progress:
             self._bar.close()
             self._bar = None
 
-    def _new_bar(self, done: int, expected: int) -> "_Bar":
+    def _new_bar(self, done: int, expected: int) -> "Bar":
         assert self._terminal is not None
-        return _Bar(
+        return Bar(
             desc=self._subject,
             initial=done,
             total=max(expected, done, 1),
@@ -58,7 +58,7 @@ class Progress:
         )
 
 
-class _Bar(tqdm):  # type: ignore[type-arg]
+class Bar(tqdm):  # type: ignore[type-arg]
     """With no thread and no semaphore of its own, since a method may fork."""
 
     monitor_interval = 0

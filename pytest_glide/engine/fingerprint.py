@@ -84,11 +84,11 @@ class Observer:
             self._files[path] = _file_digest(Path(path))
 
 
-def loaded_files(root: Path) -> dict[str, str]:
+def loaded_files(root: Path, with_script: bool = True) -> dict[str, str]:
     """By their paths from the root, so that another checkout of the project has the same."""
-    paths = (
-        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
-    )
+    script = None if with_script else sys.modules.get("__main__")
+    modules = [module for module in list(sys.modules.values()) if module is not script]
+    paths = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
     ours = [Path(path) for path in paths if isinstance(path, str) and _is_project(path)]
     names = {path: path.relative_to(root) if path.is_relative_to(root) else path for path in ours}
     return {name.as_posix(): _file_digest(path) for path, name in names.items()}

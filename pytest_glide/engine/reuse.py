@@ -108,6 +108,8 @@ class Series:
     live: str
     """The fingerprint of the present code, less its files."""
     root: Path
+    with_script: bool = True
+    """Whether the main script counts whole. If not, as in a notebook, what the method reaches."""
 
 
 @dataclass
@@ -196,7 +198,8 @@ class Reuser(Supply):
     def save(self) -> None:
         if self._to_probe or not any(self._known.confirmed.values()):
             return
-        fingerprint = Fingerprint(self.series.live, loaded_files(self.series.root))
+        files = loaded_files(self.series.root, self.series.with_script)
+        fingerprint = Fingerprint(self.series.live, files)
         code = (fingerprint, self._known) if self.is_reusable else None
         while True:
             more = {
