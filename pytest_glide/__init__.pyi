@@ -42,3 +42,4 @@ from .scenarios.stream import Stream as Stream
 from .studies.grid import grid as grid
 from .studies.performance import performance as performance
 from .studies.plotting import plot_performance as plot_performance
+from .studies.simulate import simulate as simulate

@@ -16,8 +16,8 @@ __tracebackhide__ = True
 
 ANSWERS = ("estimate", "se", "lower", "upper", "pvalue")
 REPLICATION_NAMES = ("replication", "rep", "replicate", "dataset", "sim", "iteration")
-NOT_FACTORS = frozenset([*ANSWERS, "method", "replication", "truth", "error", "scenario", "level"])
-"""In the table that ``simulate`` returns, every other column is a factor."""
+OURS = frozenset(["method", "scenario", "seed", "replication", "error"])
+"""The columns by which a table from ``simulate`` or ``load_answers`` is known."""
 RANGES = {
     "se": (0, inf, "a standard error is 0 or more"),
     "pvalue": (0, 1 + 1e-9, "a p-value lies between 0 and 1"),
@@ -46,14 +46,24 @@ class Replications:
 def read_replications(answers: Any, given: Mapping[str, Any], by: Any) -> Replications:
     """``given`` holds a column's name, a number or None for each keyword of ``performance``."""
     table = _as_frame(answers)
-    is_ours = {"method", "scenario", "replication", "error"} <= set(table.columns)
+    is_ours = OURS.issubset(table.columns)
+    if is_ours and table["seed"].nunique() > 1:
+        # Another seed gives further datasets of the same setting.
+        table = table.assign(replication=positions([table["seed"], table["replication"]]))
     factors = _listed(by) if by is not None else _own_factors(table) if is_ours else []
     sources = _sources(table, given, factors)
     numbers = {
         role: _numbers(table, role, sources.get(role)) for role in (*ANSWERS, *RANGES.keys())
     }
-    numbers["level"] = np.nan_to_num(numbers["level"], nan=USUAL_LEVEL)
-    _require_answers(table, sources, numbers)
+    numbers["level"] = _filled_in(numbers["level"])
+    _require_answers(table, sources)
+    is_swapped = numbers["lower"] > numbers["upper"]
+    if is_swapped.any() and not is_ours:
+        raise InputError(
+            f"{sources['lower']!r} lies above {sources['upper']!r} in {is_swapped.sum():,} rows, "
+            f"first in {_row(table, is_swapped.argmax())}. Swap the bounds, or write NaN for a fit "
+            "that failed."
+        )
 
     keys = {name: _column(table, name, "by") for name in factors if name != sources.get("level")}
     if "method" in sources:
@@ -61,7 +71,8 @@ def read_replications(answers: Any, given: Mapping[str, Any], by: Any) -> Replic
     _refuse_taken(keys, "level")
     keys["level"] = pd.Series(numbers["level"])
     # Methods come last in the order, so that those of one setting stand together.
-    cell = positions([keys[name] for name in sorted(keys, key=lambda name: name == "method")])
+    in_order = [keys[name] for name in sorted(keys, key=lambda name: name == "method")]
+    cell = positions(in_order, sorts_text=not is_ours)
     first_rows = np.unique(cell, return_index=True)[1]
     cells = pd.DataFrame({name: key.array[first_rows] for name, key in keys.items()})
 
@@ -76,17 +87,21 @@ def read_replications(answers: Any, given: Mapping[str, Any], by: Any) -> Replic
     method = positions([cells.method])[cell] if "method" in sources else np.zeros_like(cell)
     is_broken = _broken(numbers, method)
     if is_ours:
-        is_broken |= (table["error"].notna() & (table["error"] != "")).to_numpy(bool)
+        is_broken |= is_swapped | (table["error"].notna() & (table["error"] != "")).to_numpy(bool)
     for role in ("truth", "df"):
         _require_throughout(table, role, sources.get(role), numbers[role], cell, is_broken)
     return Replications(cells, cell, replication, numbers, is_broken)
 
 
-def positions(keys: Sequence["pd.Series[Any]"]) -> Array:
-    """For each row, the place of its combination among all in sorted order. NaN is a value."""
+def positions(keys: Sequence["pd.Series[Any]"], sorts_text: bool = False) -> Array:
+    """For each row, the place of its combination among all, as in nested loops. NaN is a value.
+
+    Numbers and categories are sorted. Text is, or else keeps the order in which it first appears.
+    """
     combined = np.zeros(len(keys[0]), np.int64)
     for key in keys:
-        codes, values = pd.factorize(key, sort=True)
+        has_order = key.dtype.kind != "O" or isinstance(key.dtype, pd.CategoricalDtype)
+        codes, values = pd.factorize(key, sort=has_order or sorts_text)
         combined = pd.factorize(combined * (len(values) + 1) + codes + 1, sort=True)[0]
     return combined
 
@@ -109,13 +124,19 @@ def _listed(by: Any) -> list[Hashable]:
 
 
 def _own_factors(table: pd.DataFrame) -> list[Hashable]:
-    """The scenario's description stands among them only if its parameters do not suffice."""
-    factors: list[Hashable] = [name for name in table.columns if name not in NOT_FACTORS]
-    if "coordinate" in factors and (table["coordinate"].isna() | (table["coordinate"] == "")).all():
-        factors.remove("coordinate")
-    settings = table[["scenario", *factors]].drop_duplicates()
-    are_alike = settings.duplicated(factors).any() if factors else len(settings) > 1
-    return ["scenario", *factors] if are_alike else factors
+    """The scenarios' parameters, with their descriptions too if those alone tell two apart."""
+    scenario = pd.factorize(table["scenario"])[0]
+    first_rows = np.unique(scenario, return_index=True)[1]
+    factors: list[Hashable] = []
+    for name in table.columns.drop([*OURS, *ANSWERS, *RANGES.keys() - {"df"}], errors="ignore"):
+        codes = pd.factorize(table[name])[0]
+        if name != "coordinate" and (codes == codes[first_rows][scenario]).all():
+            factors.append(name)
+    settings = table.iloc[first_rows]
+    if settings.duplicated(factors).any() if factors else len(settings) > 1:
+        factors.insert(0, "scenario")
+    has_coordinates = "coordinate" in table and (table["coordinate"].fillna("") != "").any()
+    return [*factors, "coordinate"] if has_coordinates else factors
 
 
 def _sources(
@@ -181,9 +202,13 @@ def _not_numbers(column: "pd.Series[Any]", role: str) -> str:
     return f"{found} text in place of numbers, such as {value!r} in row {label}. {remedy}"
 
 
-def _require_answers(
-    table: pd.DataFrame, sources: Mapping[str, Any], numbers: Mapping[str, Array]
-) -> None:
+def _filled_in(levels: Array) -> Array:
+    """An estimate or a p-value has no level, and goes with the intervals beside it."""
+    stated = pd.unique(levels[~np.isnan(levels)])
+    return np.nan_to_num(levels, nan=stated[0] if len(stated) == 1 else USUAL_LEVEL)
+
+
+def _require_answers(table: pd.DataFrame, sources: Mapping[str, Any]) -> None:
     if ("lower" in sources) != ("upper" in sources):
         lacking = "upper" if "lower" in sources else "lower"
         raise InputError(f"An interval needs both bounds. Name the other column with {lacking}=.")
@@ -194,11 +219,6 @@ def _require_answers(
         )
     if "df" in sources and "se" not in sources:
         raise InputError("df= needs standard errors. Name their column with se=.")
-    if len(swapped := np.flatnonzero(numbers["lower"] > numbers["upper"])):
-        raise InputError(
-            f"{sources['lower']!r} lies above {sources['upper']!r} in {len(swapped):,} rows, first "
-            f"in {_row(table, swapped[0])}. Swap the bounds, or write NaN for a fit that failed."
-        )
 
 
 def _methods(table: pd.DataFrame, name: Any, factors: dict[Hashable, Any]) -> "pd.Series[Any]":
