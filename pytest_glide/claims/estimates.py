@@ -37,9 +37,7 @@ class PointEstimate(BuiltIn):
         return not_finite(self._estimate(answers), self.names)
 
     def score(self, answers: Sequence[Array], truth: Array, level: float) -> Scores:
-        error = self._estimate(answers) - truth
-        # An exact method has no spread, beside which its rounding would be a large bias.
-        error = np.where(abs(error) <= ROUNDING * abs(truth.astype(float)), 0.0, error)
+        error = errors_of(self._estimate(answers), truth)
         return Scores(np.zeros(error.shape, bool), deviation=error, kept={"deviation": error})
 
     def figures(self, tally: Tally, level: float) -> Figures:
@@ -57,6 +55,12 @@ class PointEstimate(BuiltIn):
 
     def _estimate(self, answer: Sequence[Array]) -> Array:
         return answer[self.parts.index("estimate")]
+
+
+def errors_of(estimate: Array, truth: Array) -> Array:
+    """An exact method has no spread, beside which its rounding would be a large bias."""
+    error = estimate - truth
+    return np.where(abs(error) <= ROUNDING * abs(truth.astype(float)), 0.0, error)
 
 
 def not_finite(values: Array, names: Sequence[str] = ("",)) -> dict[int, str]:

@@ -77,9 +77,9 @@ class IntervalReader:
         estimate = se = missing(shape)
         # In a mere table of bounds, a label such as "mean" is a coordinate's.
         if named or found is not returned:
-            estimate = self._extra(adapters.estimate_in, returned, labels, size)
+            estimate = self.extra(adapters.estimate_in, returned, labels, size)
             if not self.is_stream:
-                se = self._extra(adapters.standard_error_in, returned, labels, size)
+                se = self.extra(adapters.standard_error_in, returned, labels, size)
         return lower, upper, estimate, missing(batched(size, ())) if self.is_stream else se
 
     def follows_level(self, returned: Any) -> bool:
@@ -147,7 +147,7 @@ class IntervalReader:
             return np.full(shape, array)[()]
         return shaped(array, shape, "a bound")
 
-    def _extra(
+    def extra(
         self, find: Callable[[Any], Any], returned: Any, labels: Labels, size: int | None
     ) -> Any:
         """A part that no verdict needs, and so is NaN rather than a broken replication."""
