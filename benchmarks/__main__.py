@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from .by_hand import by_hand
 from .claims import claims
 from .processes import processes, suite
+from .simulation import simulation
 from .studies import designs, overhead, published, scaling, sequences
 
 GROUPS = {
@@ -23,6 +24,7 @@ GROUPS = {
         processes,
         suite,
         by_hand,
+        simulation,
     )
 }
 

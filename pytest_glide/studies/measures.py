@@ -72,13 +72,13 @@ class Measures:
     @property
     def relative_bias(self) -> Measure:
         truth = self.column("truth")
-        has_zero = self._total(truth == 0)[self.rows.cell] > 0
+        has_zero = self.total(truth == 0)[self.rows.cell] > 0
         return self._mean(np.where(has_zero, nan, self.error / truth))
 
     @cached_property
     def empirical_se(self) -> Measure:
-        count = self._total(~np.isnan(self.deviation))
-        spread = np.sqrt(self._total(self.deviation**2) / (count - 1))
+        count = self.total(~np.isnan(self.deviation))
+        spread = np.sqrt(self.total(self.deviation**2) / (count - 1))
         return Measure(spread, spread / np.sqrt(2 * (count - 1)), count)
 
     @cached_property
@@ -157,19 +157,19 @@ class Measures:
         is_paired = ~np.isnan(first + second)
         paired = (np.where(is_paired, values, nan) for values in (first, second))
         x, y = (values - self._mean(values).value[self.rows.cell] for values in paired)
-        correlation = self._total(x * y) / np.sqrt(self._total(x * x) * self._total(y * y))
-        return np.nan_to_num(correlation), self._total(is_paired)
+        correlation = self.total(x * y) / np.sqrt(self.total(x * x) * self.total(y * y))
+        return np.nan_to_num(correlation), self.total(is_paired)
 
-    def _total(self, values: Array) -> Array:
+    def total(self, values: Array) -> Array:
         return np.bincount(self.rows.cell, np.where(np.isnan(values), 0, values))
 
     def _mean(self, values: Array) -> Measure:
-        count = self._total(~np.isnan(values))
-        mean = self._total(values) / count
-        variance = self._total((values - mean[self.rows.cell]) ** 2) / (count - 1)
+        count = self.total(~np.isnan(values))
+        mean = self.total(values) / count
+        variance = self.total((values - mean[self.rows.cell]) ** 2) / (count - 1)
         return Measure(mean, np.where(np.isfinite(mean), np.sqrt(variance / count), nan), count)
 
     def _share(self, happened: Array) -> Measure:
-        count = self._total(~np.isnan(happened))
-        share = self._total(happened) / count
+        count = self.total(~np.isnan(happened))
+        share = self.total(happened) / count
         return Measure(share, np.sqrt(share * (1 - share) / count), count)

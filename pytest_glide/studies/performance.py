@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..claims.estimates import errors_of
+from ..claims.sums import Sums
 from ..criteria.base import Ruling
+from ..criteria.bias import Bias
 from ..criteria.bounded_mean import mean_at_most
 from ..criteria.rule import Rule
 from ..errors import InputError, number, unknown
@@ -81,13 +84,11 @@ def performance(
     Examples
     --------
     >>> fits = pd.DataFrame({"b": [0.4, 0.7, None, 0.7], "se": [0.1, 0.1, None, 0.2]})
-    >>> table = performance(fits, estimate="b", truth=0.5).set_index("measure")
-    >>> table.loc[["broken", "bias", "coverage"], ["value", "mc_se", "replications"]].round(3)
-              value  mc_se  replications
-    measure
-    broken    0.250  0.217             4
-    bias      0.100  0.100             3
-    coverage  0.667  0.272             3
+    >>> table = performance(fits, estimate="b", truth=0.5)
+    >>> table.loc[:1, ["measure", "value", "mc_se", "replications"]].round(3)
+      measure  value  mc_se  replications
+    0  broken   0.25  0.217             4
+    1    bias   0.10  0.100             3
     """
     columns = {"estimate": estimate, "se": se, "lower": lower, "upper": upper, "pvalue": pvalue}
     columns |= {"df": df, "truth": truth, "level": level}
@@ -113,7 +114,7 @@ def performance(
             "width": of.width,
             "rejection": of.rejection(null),
         }
-        verdicts = {"coverage": _coverage_verdicts(of)}
+        verdicts = {"bias": _bias_verdicts(of), "coverage": _coverage_verdicts(of)}
     return _tidy(rows.cells, measures, verdicts)
 
 
@@ -139,6 +140,14 @@ def _is_reference(rows: Replications, reference: Any) -> Array:
             "are. Name the column that numbers them, with replication=."
         )
     return is_reference
+
+
+def _bias_verdicts(of: Measures) -> Array:
+    errors = errors_of(of.column("estimate"), of.column("truth"))
+    squares = errors * errors
+    powers = errors, squares, squares * errors, squares * squares
+    totals = {f"power {k}": of.total(power) for k, power in enumerate(powers, 1)}
+    return _in_words(Bias(Rule()).rule(Sums({"count": of.bias.replications, **totals})))
 
 
 def _coverage_verdicts(of: Measures) -> Array:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..cells import USUAL_LEVEL
 from ..errors import InputError, unknown
 from ..scenarios.base import Array
 
@@ -25,7 +26,6 @@ RANGES = {
     "level": (1e-9, 1 - 1e-12, "a level lies between 0 and 1, as 0.95 does"),
     "truth": (-1e308, 1e308, "a truth is finite"),
 }
-USUAL_LEVEL = 0.95
 
 
 @dataclass(frozen=True)

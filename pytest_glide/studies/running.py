@@ -11,8 +11,8 @@ from ..checks.settings import Settings
 from ..checks.supplies import Keeper, Keeping, about, saving, until_fresh
 from ..claims.base import screened
 from ..claims.steps import judged_step
-from ..criteria.bounded_mean import mean_at_most
 from ..engine.ask import CarryOn, Method
+from ..engine.guards import confirm_same_elsewhere
 from ..engine.reuse import Record, Reuser
 from ..engine.supply import Asker, Supply
 from ..engine.workers import Workers
@@ -24,7 +24,7 @@ from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
 from ..scenarios.datasets import Datasets, cut
 from ..scenarios.span import Span
-from .answering import Measuring, confirm_p_values, without_optional_alpha
+from .answering import Measuring, confirm_p_values
 
 __tracebackhide__ = True
 
@@ -47,7 +47,9 @@ class AskedAhead(Asker):
         self, span: Span, levels: Sequence[float], carry_on: CarryOn | None = None
     ) -> list[Answers]:
         if self.ready_from <= span.start and span.stop <= self.ready_from + self.ready.replications:
-            return [self.ready.between(span.start, span.stop)]
+            found = self.ready.between(span.start, span.stop)
+            confirm_same_elsewhere(self.method, span, {levels[0]: found})
+            return [found]
         return super().answers(span, levels, carry_on)
 
 
@@ -81,7 +83,8 @@ class Setting:
         with closing(self.datasets):
             try:
                 sources = [self._source(caller, workers) for caller in self.callers]
-                with saving([each.supply for each in sources if isinstance(each.supply, Reuser)]):
+                reusers = [each.supply for each in sources if isinstance(each.supply, Reuser)]
+                with saving(reusers):
                     found = until_fresh(lambda: self._ask_all(sources, workers, show))
             except Misbehaviour as fault:
                 raise InputError(f"{fault.message}\n{fault.trace}".strip()) from None
@@ -93,10 +96,10 @@ class Setting:
         request = Request(estimator, scenario, self.settings, Measuring())
         with keeper.watching() if keeper else nullcontext(), reproducible(), silenced():
             method, (level,) = examined(request, caller, Meter())
-        asker = AskedAhead(without_optional_alpha(method), workers)
+        asker = AskedAhead(method, workers)
         if not keeper:
             return Source(asker, asker, level)
-        sensitivity = mean_at_most(self.settings.rule, 1 - level, 1 - level).sensitivity
+        sensitivity = request.criterion(level).sensitivity
         reuser = keeper.reuser(asker, {level: sensitivity})
         # The script that holds a study is edited whenever the study grows.
         reuser.series = replace(reuser.series, with_script=False)
@@ -182,7 +185,7 @@ def _ask_there(
 def _finished(source: Source, answers: Answers) -> Finished:
     method = source.asker.method
     answers = screened(method.claim, answers, source.level)
-    confirm_p_values(method, answers)
+    confirm_p_values(method.name, method.claim, answers)
     with reproducible(), silenced():
         block = Block(about(method), source.level, answers)
     return Finished(block, source.asker.heard)

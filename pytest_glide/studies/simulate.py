@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..api.answers import as_answer_table
 from ..api.ranking import named_apart
+from ..cells import USUAL_LEVEL
 from ..checks.progress import QUIET_SECONDS, REFRESH_SECONDS, Bar
 from ..checks.settings import Settings
 from ..checks.supplies import Keeping
@@ -20,7 +21,6 @@ from ..methods.isolation import Heard
 from ..methods.registry import EstimatorLike
 from ..scenarios.base import Scenario
 from ..scenarios.sweep import scenarios_in
-from .replications import USUAL_LEVEL
 from .running import Finished, Setting, callers_in
 
 __tracebackhide__ = True
@@ -92,7 +92,9 @@ def simulate(
         raise InputError("simulate takes one level. Run it for each, and join them with pd.concat.")
     callers = [callers_in(each, estimators, settings.seed) for each in scenarios_in(scenarios)]
     keeping = None if store is None else Keeping.of(Path(store))
-    finished = list(_run_all([Setting(each, settings, count, keeping) for each in callers], workers))
+    finished = list(
+        _run_all([Setting(each, settings, count, keeping) for each in callers], workers)
+    )
     for message in _remarks(finished):
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return as_answer_table(each.block for each in finished)

@@ -83,7 +83,8 @@ def test_the_report_draws_a_sweep_over_three_fields_in_one_figure(methods, tmp_p
     )
     write_reports(evaluate(methods, settings[:-1], levels=0.9, replications=200), tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    pictures = [b64decode(svg).decode() for svg in re.findall(r"base64,([^\"]+)", page)]
+    sources = re.findall(r'base64,([^"]+)" alt="(?!Zip plot)', page)
+    pictures = [b64decode(source).decode() for source in sources]
     has_contest = len(methods) > 1
     assert page.count("<section") == len(methods) == len(pictures) - has_contest
     assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r'section id="(.*?)"', page))
