@@ -100,9 +100,13 @@ class _Study:
 
     @cached_property
     def factors(self) -> list[Hashable]:
-        """Those that vary."""
-        named = [name for name in self.rows.columns if name not in ("method", *FIGURES)]
-        return [name for name in named if self.rows[name].nunique(dropna=False) > 1]
+        """Those that vary. A column that was added later counts only if rows are alike without."""
+        columns = self.rows.columns.tolist()
+        named = columns[: columns.index("measure")]
+        if self.rows.duplicated([*named, "measure"]).any():
+            named = columns
+        factors = (name for name in named if name not in ("method", *FIGURES))
+        return [name for name in factors if self.rows[name].nunique(dropna=False) > 1]
 
     @cached_property
     def setting(self) -> Array:

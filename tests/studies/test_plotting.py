@@ -66,6 +66,16 @@ def test_few_settings_are_lollipops():
     assert points == [[[6, 1], [21, 4]], [[-5, 2], [-20, 5]]]
 
 
+def test_an_added_column_is_a_factor_only_if_it_is_needed():
+    def labels(table):
+        return [text.get_text() for text in plot_performance(table, "mse").axes[0].get_yticklabels()]
+
+    table = study(n=[20], k=[1])
+    assert labels(table.assign(text=table.value.astype(str))) == ["$up", "_down"]
+    joined = pd.concat(table.assign(run=run) for run in ("old", "new"))
+    assert labels(joined)[::3] == ["run = old", "run = new"]
+
+
 def test_what_cannot_be_drawn_is_refused():
     table = study(n=[5, 20], k=[1])
     with pytest.raises(InputError, match="Did you mean 'coverage'"):
