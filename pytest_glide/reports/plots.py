@@ -103,12 +103,22 @@ def _loop_rates(axes: Axes, entries: list[Entry]) -> None:
     cells = [entry.cell for entry in entries]
     rates, bars = column(cells, "rate"), (column(cells, "rate_low"), column(cells, "rate_high"))
     xs = marked_steps(axes, rates, bars, TESTED)
-    steps(axes, column(cells, "nominal"), GUIDE)
+    claimed = column(cells, "nominal" if cells[0].has_level else "target")
+    for sign in (1, -1) if cells[0].check == "bias" else (1,):
+        steps(axes, sign * claimed, GUIDE)
     failed = np.array([not cell.ok for cell in cells])
     axes.plot(xs[failed], rates[failed], "X", color=FAILED, markersize=8, zorder=4)
+    # A cell that ended in an error may have no rate to put a mark at.
+    for x in xs[failed & np.isnan(rates)]:
+        axes.axvspan(x - 0.5, x + 0.5, color=FAILED, alpha=0.2, linewidth=0)
     axes.margins(y=0.15)
     axes.set(ylim=axes.get_ylim(), ylabel=cells[0].measure)
     _loop_baselines(axes, entries, "rate")
+    floor = axes.get_ylim()[0]
+    below = {name for e in entries for name, other in e.beside.items() if other.rate < floor}
+    if below:
+        note = f"falls below the scale: {', '.join(sorted(below))}"
+        axes.text(0.995, 0.97, note, ha="right", va="top", size=8, transform=axes.transAxes)
 
 
 def _loop_baselines(axes: Axes, entries: list[Entry], figure: str) -> None:

@@ -92,7 +92,7 @@ class Measured(BuiltIn):
         if not self.gives_bounds or truth.dtype == object:
             return Scores(np.zeros(len(truth), bool))
         missed = (truth < answers[0]) | (answers[1] < truth)
-        return Scores(missed.reshape(len(truth), -1).any(axis=1))
+        return Scores(np.asarray(missed.reshape(len(truth), -1).any(axis=1)))
 
 
 class Measuring(Question):

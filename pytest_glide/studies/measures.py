@@ -150,7 +150,7 @@ class Measures:
         dataset, datasets = pd.factorize(setting[cell] * (replication.max() + 1) + replication)
         by_dataset, of_reference = np.full(len(datasets), nan), is_reference[cell]
         by_dataset[dataset[of_reference]] = values[of_reference]
-        return by_dataset[dataset]
+        return np.asarray(by_dataset[dataset])
 
     def _correlation(self, first: Array, second: Array) -> tuple[Array, Array]:
         """Over the rows that have both, and how many do. It is 0 where there are too few."""

@@ -219,8 +219,8 @@ def _lollipops(study: _Study) -> Figure:
         labels += [heading] * has_headings + methods
     panels[0].set_yticks(range(total), labels)
     panels[0].set_ylim(total - 0.4, -0.6)
-    for row in first_rows - 1 if has_headings else ():
-        panels[0].get_yticklabels()[row].set_fontweight("bold")
+    for label in panels[0].get_yticklabels()[:: len(methods) + 1] if has_headings else ():
+        label.set_fontweight("bold")
     return _with_legend(panels[0], handles)
 
 
@@ -252,7 +252,7 @@ def _with_legend(axes: Axes, handles: list[Line2D]) -> Figure:
     figure = axes.figure
     assert isinstance(figure, Figure)
     if handles:
-        place = "outside upper center" if figure.get_layout_engine() else "upper center"
+        place: Any = "outside upper center" if figure.get_layout_engine() else "upper center"
         labels = [str(handle.get_label()) for handle in handles]
         columns = _legend_columns(handles)
         figure.legend(handles, labels, loc=place, ncols=columns, frameon=False, columnspacing=1.2)

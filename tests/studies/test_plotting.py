@@ -68,7 +68,9 @@ def test_few_settings_are_lollipops():
 
 def test_an_added_column_is_a_factor_only_if_it_is_needed():
     def labels(table):
-        return [text.get_text() for text in plot_performance(table, "mse").axes[0].get_yticklabels()]
+        return [
+            text.get_text() for text in plot_performance(table, "mse").axes[0].get_yticklabels()
+        ]
 
     table = study(n=[20], k=[1])
     assert labels(table.assign(text=table.value.astype(str))) == ["$up", "_down"]
