@@ -24,7 +24,7 @@ from ..criteria.rule import Rule
 from ..errors import InputError
 from ..methods.answers import Answers
 from ..methods.calling import Caller
-from ..methods.first_calls import FirstCalls
+from ..methods.first_calls import MOST_UNSETTLED, FirstCalls
 from ..methods.reading import adapters
 from ..methods.reading.base import Answer, Reader
 from ..methods.reading.bounds import IntervalReader, interval_reader
@@ -95,9 +95,11 @@ class Measured(BuiltIn):
         return Scores(np.asarray(missed.reshape(len(truth), -1).any(axis=1)))
 
 
+@dataclass(frozen=True)
 class Measuring(Question):
     """No question at all: whatever the method gives is kept."""
 
+    replications: int
     stated_as = "level=0.95"
 
     @property
@@ -109,20 +111,23 @@ class Measuring(Question):
         return mean_at_most(rule, 1 - level, 1 - level)
 
     def claim(self, first: FirstCalls) -> Claim:
-        """The first result that holds a number shows what the method gives."""
-        truth = first.caller.datasets.truth
+        """The first result that holds a number shows what the method gives.
+
+        In a hard setting that may come late, and the fits that worked must still be counted.
+        """
+        truth, level, unreadable = first.caller.datasets.truth, first.levels[0], 0
         plain = IntervalReader(truth.value.shape, truth.names if truth.labels else ())
-        for index, result in first.results():
-            read = partial(first.read, index=index, result=result, level=first.levels[0])
-            for reader in _candidates(read, plain, has_truth=truth.given is not None):
-                if (answer := read(reader)) is None:
-                    continue
-                if np.isnan(answer[0]).all():
+        for index in range(self.replications):
+            if (result := first.returned(index, level)) is None:
+                continue
+            read = partial(first.read, index=index, result=result, level=level)
+            candidates = _candidates(read, plain, has_truth=truth.given is not None)
+            reader, answer = next(((r, a) for r in candidates if (a := read(r))), (None, None))
+            if reader is None or answer is None:
+                if (unreadable := unreadable + 1) == MOST_UNSETTLED:
                     break
-                if isinstance(reader, IntervalReader):
-                    return Measured(_fuller(interval_reader(first, truth), result, plain))
-                main = p_value_reader(first) if isinstance(reader, PValueReader) else reader
-                return Measured(_fuller(main, result, plain))
+            elif not np.isnan(answer[0]).all():
+                return Measured(_fuller(_settled_reader(reader, first), result, plain))
         return Measured(plain)
 
     def settled(
@@ -156,6 +161,13 @@ def _candidates(
         yield PValueReader()
     yield EstimateReader(plain.shape, plain.names)
     yield PValueReader()
+
+
+def _settled_reader(reader: Reader, first: FirstCalls) -> Reader:
+    """One of the same kind that has looked at the first calls, as a check's does."""
+    if isinstance(reader, IntervalReader):
+        return interval_reader(first, first.caller.datasets.truth)
+    return p_value_reader(first) if isinstance(reader, PValueReader) else reader
 
 
 def _fuller(main: Reader, result: Any, plain: IntervalReader) -> Reader:

@@ -93,7 +93,7 @@ class Setting:
     def _source(self, caller: Caller, workers: Workers | None) -> Source:
         estimator, scenario = caller.estimator, self.datasets.scenario
         keeper = self.keeping and Keeper(self.keeping, [estimator], scenario)
-        request = Request(estimator, scenario, self.settings, Measuring())
+        request = Request(estimator, scenario, self.settings, Measuring(self.replications))
         with keeper.watching() if keeper else nullcontext(), reproducible(), silenced():
             method, (level,) = examined(request, caller, Meter())
         asker = AskedAhead(method, workers)

@@ -199,6 +199,18 @@ def test_a_method_that_never_answers_has_a_row_for_each_replication(stored, tmp_
     assert table[["measure", "value", "replications"]].to_numpy().tolist() == [["broken", 1, 150]]
 
 
+def test_fits_that_work_are_counted_however_late_the_first_one_comes():
+    late = [dataset(NORMAL, index)["x"][0] for index in (120, 140)]
+
+    def method(x):
+        if x[0] not in late:
+            raise ArithmeticError
+        return Fit(x[0], 1.0)
+
+    answers = simulate(method, NORMAL, replications=150)
+    assert answers.query("error == ''").estimate.tolist() == late
+
+
 def test_warnings_of_a_method_are_passed_on_once():
     with pytest.warns(RuntimeWarning, match=r"warned \d+ times, first: .*invalid value") as seen:
         simulate(lambda x: np.log(x[0]), grid(NORMAL, n=[1, 2]), replications=50)
