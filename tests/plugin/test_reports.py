@@ -181,7 +181,8 @@ def test_the_page_in_a_browser(project, failing):
         page.on("request", lambda request: events.append(request.url))
         page.on("dialog", lambda dialog: (events.append("dialog"), dialog.dismiss()))
         page.goto(address)
-        assert page.locator("h2").all_inner_texts() == ["Failures"] * failing + [
+        assert page.locator("h2").all_inner_texts() == [
+            *["Failures", "Valid, but conservative"] * failing,
             "Overview",
             "Sweeps",
         ]
