@@ -70,6 +70,11 @@ class Finding(NamedTuple):
     trace: str = ""
 
 
+def so_far(what: str, risk: float) -> str:
+    """What an open cell says of its bound."""
+    return f"So far, {what} is ruled out, with {1 - risk:.0%} confidence."
+
+
 class Criterion(Protocol):
     """A rule on scores, which owns its sums, its ruling, its figures and its comparison.
 
@@ -143,6 +148,10 @@ class Criterion(Protocol):
     def finding(self, cell: Cell, terms: Terms, tallies: Sequence[Tally]) -> Finding:
         """Words for a cell that failed it. The tested method's tally comes before any baseline's."""
         return Finding(f"{cell.name} {self.measured(cell, terms)}, and fails ({cell.counted}).")
+
+    def bound(self, cell: Cell, terms: Terms, failed: bool) -> float:
+        """For a pass, what was ruled out. For a failure, the kinder end of the interval."""
+        return nan
 
     def ruled_out(self, cell: Cell, terms: Terms) -> tuple[float, str]:
         """For an open cell: a ``bound`` that is valid at any stop, and a sentence on it."""

@@ -12,6 +12,8 @@ from .sweeps import Entry, is_number
 def rates(axes: Axes, entries: list[Entry]) -> Axes:
     """Zoomed on the method. A series that falls below the frame is pinned to its floor."""
     own = [entry.cell for entry in entries]
+    if not own[0].has_level:
+        return _means(axes, entries)
     nominal, room = own[0].nominal, 0.4 * min(own[0].nominal, 1 - own[0].nominal)
     floor = max(np.fmin.reduce(np.r_[column(own, "rate_low"), nominal - room]) - 0.75 * room, -0.03)
     for xs, cells, style in series(entries):
@@ -30,6 +32,31 @@ def rates(axes: Axes, entries: list[Entry]) -> Axes:
     axes.axhline(nominal, **GUIDE)
     top = np.fmax.reduce(np.r_[column(own, "rate_high"), nominal + 0.75 * room])
     axes.set(ylim=(floor, top + 0.25 * room), ylabel=own[0].measure)
+    return axes
+
+
+def _means(axes: Axes, entries: list[Entry]) -> Axes:
+    """A figure that is no rate, between the dashes of what is tolerated."""
+    *_, (xs, cells, style) = series(entries)
+    axes.vlines(xs, column(cells, "rate_low"), column(cells, "rate_high"), style["color"])
+    line(axes, xs, column(cells, "rate"), style)
+    failed = np.where([cell.ok for cell in cells], np.nan, column(cells, "rate"))
+    axes.plot(xs, failed, "X", color=FAILED, markersize=9, zorder=4)
+    for sign in (1, -1) if cells[0].check == "bias" else (1,):
+        axes.plot(xs, sign * column(cells, "target"), **GUIDE, marker="_")
+    axes.set_ylabel(cells[0].measure)
+    return axes
+
+
+def ranks(cell: Cell) -> Axes:
+    """The ranks' distribution function less the uniform one, in a pointwise band of chance."""
+    axes, (quantiles, shares) = new_axes("rank of the truth"), np.transpose(cell.curve)
+    count = cell.replications - cell.errors
+    band = 1.96 * np.sqrt(quantiles * (1 - quantiles) / count) * (cell.basis != "exact")
+    axes.fill_between(quantiles, -band, band, color="black", alpha=0.12, linewidth=0)
+    axes.axhline(0, **GUIDE)
+    axes.plot(quantiles, shares - quantiles, **TESTED, markersize=2.5)
+    axes.set_ylabel("ECDF less uniform")
     return axes
 
 
