@@ -131,7 +131,9 @@ def contest_picture(crossed: list[Crossing]) -> Picture:
     """Every estimator's width: along the swept fields, or else against its coverage."""
     rivals = [crossing.whole for crossing in crossed]
     field, level = rivals[0].field, min(rivals[0].levels, key=lambda at: abs(at - 0.9))
-    caption = f"Mean {rivals[0].first.width_name} at level {level:g}; × is not valid"
+    first = rivals[0].first
+    at = f" at level {level:g}" * first.has_level
+    caption = f"Mean {first.width_name}{at}; × is not valid"
     styles = [
         {"color": color, "marker": marker, "label": f" {sweep.estimator[:34]}"}
         for sweep, color, marker in zip(rivals, cycle(RIVAL_COLORS), cycle(RIVAL_MARKERS))
@@ -154,7 +156,7 @@ def contest_picture(crossed: list[Crossing]) -> Picture:
                 axes.hlines(widths, *bars, style["color"])
             _cross_out_invalid(axes, xs, cells)
         if not field:
-            axes.axvline(level, **GUIDE)
+            axes.axvline(level if first.has_level else first.target, **GUIDE)
         axes.set_ylabel(rivals[0].first.width_name)
         axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
         return picture(caption, axes)
