@@ -19,7 +19,8 @@ from ..criteria.shifts import WIDTH_MARGIN, moved, shift_of, tail_factor, z_at_a
 from ..engine import loop
 from ..engine.ask import CarryOn
 from ..engine.plan import Plan
-from ..engine.reuse import Record, Reuser
+from ..engine.record import Record
+from ..engine.reuse import Reuser
 from ..engine.steps import score
 from ..engine.store import Version
 from ..engine.supply import Supply
@@ -28,7 +29,6 @@ from ..methods.isolation import reproducible, silenced
 from ..scenarios.base import Array
 from ..scenarios.span import Span
 from .conclusions import own_criterion
-from .supplies import until_fresh
 
 
 class Paired(NamedTuple):
@@ -136,13 +136,9 @@ class Pairing:
             least = min(max(cell.replications, 2), most)
             plan = replace(self.plan, methods=(tested, tested), criteria={level: (criterion,)})
             plan = replace(plan, least=least, most=most, guides=None, is_sequential=True)
-            supplies, has_workers = (
-                [self.reuser, _Earlier(earlier)],
-                bool(self.reuser.asker.workers),
-            )
-            self._states[level] = until_fresh(
-                lambda: loop.run(plan, supplies, self.carry_on, has_workers=has_workers)
-            )
+            supplies = [self.reuser, _Earlier(earlier)]
+            has_workers = bool(self.reuser.asker.workers)
+            self._states[level] = loop.run(plan, supplies, self.carry_on, has_workers=has_workers)
         if not (state := self._states[level]).summaries:
             return None
         (sums,), terms = state.summaries[level].sums, self.plan.claim.terms

@@ -95,7 +95,7 @@ class Study:
         if context.keeping:
             given = [each.estimator for each in request.baselines if each.origin == "given"]
             keeper = Keeper(context.keeping, [request.estimator, *given], request.scenario)
-        with keeper.watching() if keeper else nullcontext():
+        with keeper.watching(meter) if keeper else nullcontext():
             plan = planned(request, meter)
 
         def carry_on(expected: int, reached: int) -> bool:
@@ -103,9 +103,9 @@ class Study:
 
         asker = Asker(plan.methods[0], meter, context.workers)
         supplies = _supplies(plan, [asker, *map(Asker, plan.methods[1:])], keeper, context.place)
-        with saving([supply for supply in supplies if isinstance(supply, Reuser)]):
-            has_workers = bool(context.workers)
-            state = until_fresh(lambda: loop.run(plan, supplies, carry_on, has_workers=has_workers))
+
+        def concluded() -> Outcome:
+            state = loop.run(plan, supplies, carry_on, has_workers=bool(context.workers))
             if not state.reached:
                 raise OutOfBudget
             stop = self._stop(plan, state, is_in_time=carry_on(state.reached, state.reached))
@@ -116,9 +116,12 @@ class Study:
             asked, pairing = dict(reuser.asked), Pairing(plan, reuser, carry_on)
             outcome = compared(outcome, context, settings.rule.false_failure, pairing)
             if context.place.test:
-                until_fresh(lambda: _bank(plan, reuser, outcome.cells, carry_on))
+                _bank(plan, reuser, outcome.cells, carry_on)
             cells = [_with_reuse(cell, pairing, asked) for cell in outcome.cells]
             return outcome._replace(cells=cells)
+
+        with saving([supply for supply in supplies if isinstance(supply, Reuser)]):
+            return until_fresh(concluded)
 
     def _stop(self, plan: Plan, state: loop.State, is_in_time: bool) -> Stop:
         settings = self.request.settings

@@ -13,6 +13,7 @@ from ..engine.fingerprint import Observer
 from ..engine.reuse import Reuser, Series, StartAgain, answers_to_confirm
 from ..engine.store import Store
 from ..engine.supply import Asker
+from ..methods.calling import Meter
 from ..methods.isolation import reproducible
 from ..methods.registry import Estimator
 from ..scenarios.base import Scenario
@@ -41,15 +42,19 @@ class Keeper:
         self, keeping: Keeping, estimators: Sequence[Estimator], scenario: Scenario
     ) -> None:
         self._keeping, self._functions = keeping, [each.function for each in estimators]
-        self._observer = Observer([(function, scenario) for function in self._functions])
-        self._live: list[str] = []
+        subjects = [(function, scenario) for function in self._functions]
+        self._observer = Observer(subjects, keeping.root)
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
-        with reproducible():
-            with self._observer.watching():
-                yield
-            self._live = [self._observer.live(k) for k in range(len(self._functions))]
+    def watching(self, meter: Meter | None = None) -> Iterator[None]:
+        """With the ``meter`` of those calls, it looks again once the first has been made.
+
+        By then, lazy imports and caches are filled, whichever tests this process ran before.
+        """
+        if meter:
+            meter.before_second_call = self._observer.look
+        with reproducible(), self._observer.first_calls():
+            yield
 
     def keeps(self, method: Method) -> bool:
         return any(method.caller.estimator.function is each for each in self._functions)
@@ -65,9 +70,9 @@ class Keeper:
         parts = claim.parts or type(claim).__qualname__
         what = [caller.estimator.name, datasets.scenario.identity, parts, dataset_digest(constants)]
         key = json.dumps([*what, datasets.seed])
-        live = next(d for f, d in zip(self._functions, self._live, strict=True) if f is function)
+        position = next(k for k, each in enumerate(self._functions) if each is function)
         who = json.dumps([user, *what]) if user else key
-        series = Series(key, about(asker.method), who, live, self._keeping.root)
+        series = Series(key, about(asker.method), who, self._observer, position)
         to_confirm = {
             level: answers_to_confirm(0 if datasets.listing else share)
             for level, share in sensitivities.items()

@@ -33,8 +33,8 @@ TABLES = [
     """CREATE TABLE chunks (version INTEGER REFERENCES versions ON DELETE CASCADE, level REAL,
         start INTEGER, stop INTEGER, numbers BLOB, PRIMARY KEY (version, level, start))""",
     """CREATE TABLE codes (turn INTEGER PRIMARY KEY AUTOINCREMENT,
-        version INTEGER REFERENCES versions ON DELETE CASCADE, live TEXT, files TEXT,
-        agreement TEXT, UNIQUE (version, live, files))""",
+        version INTEGER REFERENCES versions ON DELETE CASCADE, live TEXT, inputs TEXT,
+        agreement TEXT, UNIQUE (version, live, inputs))""",
     """CREATE TABLE uses (turn INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, compares INTEGER,
         version INTEGER REFERENCES versions ON DELETE CASCADE, UNIQUE (user, compares, version))""",
     "CREATE INDEX by_version ON uses (version)",
@@ -214,11 +214,11 @@ class Store:
 
 def _version(database: sqlite3.Connection, id: int, about: str) -> Version:
     codes = []
-    query = "SELECT live, files, agreement FROM codes WHERE version = ? ORDER BY turn DESC"
-    for live, files, agreement in database.execute(query, [id]).fetchall():
+    query = "SELECT live, inputs, agreement FROM codes WHERE version = ? ORDER BY turn DESC"
+    for live, inputs, agreement in database.execute(query, [id]).fetchall():
         confirmed, vouched, probed = json.loads(agreement)
         known = Agreement(dict(confirmed), set(vouched), probed)
-        codes.append((Fingerprint(live, json.loads(files)), known))
+        codes.append((Fingerprint(live, *json.loads(inputs)), known))
     users = database.execute("SELECT user FROM uses WHERE version = ?", [id]).fetchall()
     return Version(id, json.loads(about), codes, [user for (user,) in users])
 
@@ -228,8 +228,8 @@ def _note_code(
 ) -> None:
     agreement = json.dumps([list(known.confirmed.items()), sorted(known.vouched), known.probed])
     database.execute(
-        "REPLACE INTO codes (version, live, files, agreement) VALUES (?, ?, ?, ?)",
-        [version, code.live, json.dumps(code.files, sort_keys=True), agreement],
+        "REPLACE INTO codes (version, live, inputs, agreement) VALUES (?, ?, ?, ?)",
+        [version, code.live, json.dumps([code.files, code.variables], sort_keys=True), agreement],
     )
     database.execute(
         """DELETE FROM codes WHERE turn IN

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from ..methods.isolation import Heard, reproducible, silenced
 from ..scenarios.datasets import cut
 from ..scenarios.span import Span
 from .ask import Method, ask
+from .inputs import Reads, is_noting, loaded_sources, note, noting
 
 T = TypeVar("T")
 
@@ -32,11 +33,13 @@ class Workers:
     ) -> tuple[list[Answers], Heard]:
         """Each worker draws its own datasets, so only the answers travel."""
         shares = list(self._shares(method, span))
-        results = list(self.map(_ask_there, ((method, *share, levels) for share in shares)))
+        tasks = [(method, *share, levels, is_noting()) for share in shares]
+        results = list(self.map(_ask_there, tasks))
         found, heard = [], Heard()
-        for (start, stop), (answers, heard_there) in zip(shares, results, strict=True):
+        for (start, stop), (answers, heard_there, reads) in zip(shares, results, strict=True):
             found.append(answers)
             heard += heard_there
+            note(reads)
             if answers[0].replications < stop - start:
                 break
         return joined_by_level(found), heard
@@ -69,8 +72,11 @@ def started(count: int, modules: Iterable[Any] = ()) -> Iterator[Workers | None]
 
 
 def _ask_there(
-    method: Method, start: int, stop: int, levels: Sequence[float]
-) -> tuple[list[Answers], Heard]:
-    with reproducible(), silenced() as heard:
-        span = Span(method.caller.datasets, start, stop)
-        return ask(method, span, levels, lambda _: True), heard
+    method: Method, start: int, stop: int, levels: Sequence[float], notes_reads: bool
+) -> tuple[list[Answers], Heard, Reads]:
+    span, reads = Span(method.caller.datasets, start, stop), Reads()
+    with reproducible(), silenced() as heard, noting(reads) if notes_reads else nullcontext():
+        answers = ask(method, span, levels, lambda _: True)
+    if notes_reads:
+        reads.opened |= loaded_sources().keys()
+    return answers, heard, reads

@@ -1,7 +1,7 @@
 """Calling a method in its form: plain, vectorized, or on counts."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
@@ -41,6 +41,7 @@ class Meter:
 
     budget: float = inf
     calls: int = 0
+    before_second_call: Callable[[], None] | None = None
 
     @property
     def left(self) -> float:
@@ -115,6 +116,8 @@ class Caller:
         if self.meter:
             if self.meter.left < 1:
                 raise OutOfBudget
+            if self.meter.calls == 1 and self.meter.before_second_call:
+                self.meter.before_second_call()
             self.meter.calls += 1
         arguments = self.arguments
         named = {name: _copied(value) for name, value in values.items()}

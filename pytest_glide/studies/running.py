@@ -13,7 +13,8 @@ from ..claims.base import screened
 from ..claims.steps import judged_step
 from ..engine.ask import CarryOn, Method
 from ..engine.guards import confirm_same_elsewhere
-from ..engine.reuse import Record, Reuser
+from ..engine.record import Record
+from ..engine.reuse import Reuser
 from ..engine.supply import Asker, Supply
 from ..engine.workers import Workers
 from ..errors import InputError
@@ -94,8 +95,9 @@ class Setting:
         estimator, scenario = caller.estimator, self.datasets.scenario
         keeper = self.keeping and Keeper(self.keeping, [estimator], scenario)
         request = Request(estimator, scenario, self.settings, Measuring(self.replications))
-        with keeper.watching() if keeper else nullcontext(), reproducible(), silenced():
-            method, (level,) = examined(request, caller, Meter())
+        meter = Meter()
+        with keeper.watching(meter) if keeper else nullcontext(), reproducible(), silenced():
+            method, (level,) = examined(request, caller, meter)
         asker = AskedAhead(method, workers)
         if not keeper:
             return Source(asker, asker, level)
