@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from .by_hand import by_hand
 from .claims import claims
+from .keeping import keeping
 from .processes import processes, suite
 from .simulation import simulation
 from .studies import designs, overhead, published, scaling, sequences
@@ -25,6 +26,7 @@ GROUPS = {
         suite,
         by_hand,
         simulation,
+        keeping,
     )
 }
 

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import product
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from pytest_glide import Custom, grid, performance, simulate
 
-from .timing import Result, cost, duration, seconds
+from .timing import Result, cost, duration, processor_seconds, seconds
 
 REPLICATIONS = 1000
 SIZES = [50, 100]
@@ -48,7 +47,7 @@ def simulation() -> Iterator[Result]:
             return simulate(method, settings, replications=REPLICATIONS, store=folder)
 
     rivals = by_hand, lambda: simulate(method, settings, replications=REPLICATIONS), with_store
-    rounds = [[_processor_seconds(work) for work in rivals] for _ in range(7)]
+    rounds = [[processor_seconds(work) for work in rivals] for _ in range(7)]
     loop, plain, stored = np.min(rounds, axis=0) / (REPLICATIONS * len(SIZES))
     yield cost("`simulate` of a 1 ms method, against a loop", loop, plain, 1.15)
     yield cost("the same with a new store", loop, stored, 1.15)
@@ -56,12 +55,6 @@ def simulation() -> Iterator[Result]:
     fits = _million_rows()
     taken = seconds(lambda: performance(fits, truth=0, by=["n", "errors"], reference="a", null=0))
     yield Result("seconds for `performance` on a million rows", taken, 1, duration(taken), True)
-
-
-def _processor_seconds(work: Callable[[], object]) -> float:
-    start = process_time()
-    work()
-    return process_time() - start
 
 
 def _million_rows() -> pd.DataFrame:

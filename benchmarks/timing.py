@@ -1,6 +1,7 @@
 """What the speed benchmarks share."""
 
 from collections.abc import Callable
+from time import process_time
 from timeit import Timer
 from typing import NamedTuple
 
@@ -24,6 +25,12 @@ def seconds(work: Callable[[], object], repeat: int = 3) -> float:
     timer = Timer(work)
     number = max(1, int(0.02 / timer.timeit(1)))
     return min(timer.repeat(repeat, number)) / number
+
+
+def processor_seconds(work: Callable[[], object]) -> float:
+    start = process_time()
+    work()
+    return process_time() - start
 
 
 def duration(value: float) -> str:

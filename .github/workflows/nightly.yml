@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+# Each night goes on from the last, so two must not run at once.
+concurrency: nightly
+
 jobs:
   coverage:
     runs-on: ubuntu-latest
@@ -17,23 +20,32 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install ".[test]"
-      # The first green night becomes the stored run. Change the key to take a new one.
-      - uses: actions/cache@v5
+      - name: Fetch the answers of the latest night
+        uses: actions/cache/restore@v5
         with:
-          path: baseline.json
-          key: glide-baseline-1
-      - name: Check and compare, under a fresh seed that the summary prints
+          path: answers
+          key: glide-answers-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: glide-answers-
+      - name: Check, and compare with the accepted run
+        # Less than the job's six hours, which leaves time to keep the answers.
+        timeout-minutes: 330
         run: |
-          compare=()
-          if [ -f baseline.json ]; then
-            compare=(--glide-compare=baseline.json)
+          options=(--glide-store=answers --glide-budget=1000)
+          if [ -f accepted.json ]; then
+            options+=(--glide-compare=accepted.json --glide-allow-known)
           else
-            note="Nothing was compared: the cache has no stored run, as it is new or was evicted."
-            echo "::warning::$note"
-            echo "**$note** If this run passes, it becomes the stored run." >> "$GITHUB_STEP_SUMMARY"
+            echo "::warning::Nothing was compared. Commit a night's results.json as accepted.json."
           fi
-          pytest -m coverage -n auto --glide-profile=nightly --glide-seed=random "${compare[@]}"
-          [ -f baseline.json ] || cp glide-report/results.json baseline.json
+          if [ ! -d answers ]; then
+            echo "::warning::The cache has no answers, so this run starts from nothing."
+          fi
+          pytest -m coverage -n auto "${options[@]}"
+      - name: Keep the answers, even if the night was red or ran out of time
+        if: always() && hashFiles('answers/answers.sqlite') != ''
+        uses: actions/cache/save@v5
+        with:
+          path: answers
+          key: glide-answers-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Show the report, drawing it first if the run was killed
         if: always()
         run: |

@@ -17,7 +17,25 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install ".[test]"
-      - run: pytest -m coverage -n auto
+      - name: Fetch the answers of the latest night
+        uses: actions/cache/restore@v5
+        with:
+          path: answers
+          key: glide-answers-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: glide-answers-
+      - name: Check, and compare with the accepted run
+        # If your methods are quick, leave out the budget: every cell then gets its verdict.
+        run: |
+          options=(--glide-store=answers --glide-budget=40)
+          if [ -f accepted.json ]; then
+            options+=(--glide-compare=accepted.json --glide-allow-known)
+          else
+            echo "::warning::Nothing was compared. Commit a night's results.json as accepted.json."
+          fi
+          if [ ! -d answers ]; then
+            echo "::warning::The cache has no answers, so this run starts from nothing."
+          fi
+          pytest -m coverage -n auto "${options[@]}"
       - name: Show the report, drawing it first if the run was killed
         if: always()
         run: |

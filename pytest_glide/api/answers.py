@@ -62,7 +62,8 @@ def load_answers(folder: str | os.PathLike[str]) -> pd.DataFrame:
     store = Store(Path(folder).expanduser())
     if not store.path.is_file():
         raise InputError(f"{folder} holds no store of answers. Give the folder of --glide-store.")
-    blocks, seen = [], Counter[object]()
+    blocks: list[Block] = []
+    seen = Counter[object]()
     for version in store.current():
         about = version.about
         seen[name := (about["method"], about["scenario"], about["seed"], *about["parts"])] += 1

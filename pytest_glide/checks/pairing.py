@@ -176,7 +176,7 @@ class Pairing:
         )
 
     def _side_by_side(self, level: float, version: Version) -> tuple[Scored, Scored, Array]:
-        """The new and the old scores on the datasets that both have, and where the answers differ."""
+        """New and old scores on the datasets that both have, and where the answers differ."""
         new, old = self.reuser.record(level), self.reuser.record(level, version)
         count = min(self.reuser.trusted(level), len(old))
         if (key := (level, version.id, count)) not in self._scores:

@@ -62,7 +62,7 @@ class Keeper:
     def reuser(self, asker: Asker, sensitivities: Mapping[float, float], user: str = "") -> Reuser:
         """``user`` names a test's study. Without one, each seed keeps versions of its own.
 
-        ``sensitivities`` give, for each level, the share of changed answers that must not pass unseen.
+        ``sensitivities`` give, for each level, the share of changed answers that must be seen.
         """
         caller, claim = asker.method
         datasets, function = caller.datasets, caller.estimator.function

@@ -4,6 +4,7 @@ A fingerprint never shows two methods to be the same: only their answers do. It 
 answers that agree are enough, or whether it takes many. So to see too much is safe.
 """
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ class Observer:
 
     def __init__(self, subjects: Sequence[Any], root: Path) -> None:
         self._subjects, self._root = subjects, root
+        self._folder = os.path.join(root, "")
         self._reads = Reads()
         self._before: list[dict[str, str]] = []
         self._live: list[str] = []
@@ -108,7 +110,7 @@ class Observer:
 
     def _name(self, path: str) -> str:
         """The same in another checkout of the project."""
-        return Path(path).relative_to(self._root).as_posix() if self._is_inside(path) else path
+        return path.removeprefix(self._folder).replace(os.sep, "/")
 
     def _is_inside(self, path: str) -> bool:
-        return Path(path).is_relative_to(self._root)
+        return path.startswith(self._folder)

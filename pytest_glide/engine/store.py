@@ -97,8 +97,10 @@ class Store:
         """The version that each user had last, in the order in which they were made."""
         with self._transaction() as database:
             rows = database.execute(
-                """SELECT id, about FROM versions WHERE id IN (SELECT version FROM uses WHERE turn IN
-                (SELECT max(turn) FROM uses WHERE NOT compares GROUP BY user)) ORDER BY id"""
+                """SELECT id, about FROM versions WHERE id IN (
+                    SELECT version FROM uses WHERE turn IN
+                    (SELECT max(turn) FROM uses WHERE NOT compares GROUP BY user)
+                ) ORDER BY id"""
             )
             return [Version(id, json.loads(about), [], []) for id, about in rows]
 

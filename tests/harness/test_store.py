@@ -1,19 +1,21 @@
 """Stored answers save calls, change no result, and never stand in for answers that have changed."""
 
 import importlib
+import logging
 import os
 import sqlite3
 import sys
 from contextlib import closing
-from functools import partial
-from types import SimpleNamespace
+from functools import cache, partial
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import betaincinv, ndtr, ndtri
+from scipy.special import betaincinv, ndtr, ndtri, rel_entr
 
 import glide_estimators as ge
 from pytest_glide import (
@@ -185,11 +187,21 @@ RARE = 0.0
 SETTINGS = SimpleNamespace(rare=0.0)
 
 
+class Slotted:
+    __slots__ = ("rare",)
+
+    def __init__(self, rare):
+        self.rare = rare
+
+    def __call__(self, x, alpha):
+        return z(x, alpha, rare=self.rare)
+
+
 class Model:
-    rare = 0.0
+    _rare = 0.0
 
     def fit(self, x, alpha):
-        return z(x, alpha, rare=self.rare)
+        return z(x, alpha, rare=self._rare)
 
 
 def in_a_notebook(source, cells):
@@ -242,13 +254,74 @@ def changing(way, tmp_path, monkeypatch):
         return lambda x, alpha: z(x, alpha, rare=SETTINGS.rare)
 
     def class_attribute(rare):
-        monkeypatch.setattr(Model, "rare", rare)
+        monkeypatch.setattr(Model, "_rare", rare)
         return Model().fit
 
     def notebook_helper(rare):
         if not cells:
             in_a_notebook("def method(x, alpha): return z(x, alpha, rare=rare())", cells)
         return in_a_notebook(f"def rare(): return {rare}", cells)
+
+    def beside_a_counter(rare):
+        options = {"rare": rare, "calls": 0}
+
+        def method(x, alpha):
+            options["calls"] += 1
+            return z(x, alpha, rare=options["rare"])
+
+        return method
+
+    def function_attribute(rare):
+        def method(x, alpha):
+            return z(x, alpha, rare=method.rare)
+
+        method.rare = rare
+        return method
+
+    def alias(rare):
+        both = edited("a"), edited("a", rare=0.03)
+        chosen = both[rare > 0]
+        return (lambda a, b, c: lambda x, alpha: (a, b, c)[2](x, alpha))(*both, chosen)
+
+    def nested_module(rare):
+        package, inner = ModuleType("package"), ModuleType("package.inner")
+        package.__file__ = inner.__file__ = __file__
+        package.inner, inner.RARE = inner, rare
+        return lambda x, alpha: z(x, alpha, rare=package.inner.RARE)
+
+    def patched_and_imported_in_the_call(rare):
+        helper_module(0.0)
+        sys.modules["helper"].RARE = rare
+
+        def method(x, alpha):
+            from helper import RARE
+
+            return z(x, alpha, rare=RARE)
+
+        return method
+
+    def slots(rare):
+        return Slotted(rare)
+
+    def cached(rare):
+        look_up = cache(lambda: rare)
+        return lambda x, alpha: z(x, alpha, rare=look_up())
+
+    def read_by_compiled_code(rare):
+        pd.DataFrame({"rare": [rare]}).to_parquet(table := tmp_path / "rare.parquet")
+        read = cache(lambda: pyarrow.parquet.read_table(table)["rare"][0].as_py())
+        return lambda x, alpha: z(x, alpha, rare=read())
+
+    def in_a_rare_branch(read):
+        return lambda x, alpha: z(x, alpha, rare=float(read()) if abs(x) < 0.04 else 0)
+
+    def variable_in_a_rare_branch(rare):
+        variable(rare)
+        return in_a_rare_branch(lambda: os.environ["RARE"])
+
+    def file_in_a_rare_branch(rare):
+        data_file(rare)
+        return in_a_rare_branch(lambda: (tmp_path / "rare").with_suffix(".txt").read_text())
 
     def closure(rare):
         return lambda x, alpha: z(x, alpha, rare=rare)
@@ -268,7 +341,9 @@ def changing(way, tmp_path, monkeypatch):
 
 
 WAYS = "helper_module imported_late dependency variable data_file global_constant settings_object"
-WAYS += " class_attribute notebook_helper closure bound draw"
+WAYS += " class_attribute notebook_helper closure bound draw beside_a_counter"
+WAYS += " function_attribute alias nested_module patched_and_imported_in_the_call slots cached"
+WAYS += " read_by_compiled_code variable_in_a_rare_branch file_in_a_rare_branch"
 
 
 @pytest.mark.parametrize("way", WAYS.split())
@@ -336,6 +411,66 @@ def test_an_answer_that_differs_late_undoes_what_was_reused_at_another_level(run
     assert_same(run(making(1), **options), run(making(1), store=None, **options))
 
 
+def test_a_difference_at_one_level_leaves_no_gap_at_another(run):
+    """Level 0.8 is past its stored answers when level 0.95, still being confirmed, differs."""
+    late = dataset(NORMAL, 350)["x"]
+
+    def making(shift):
+        return lambda x, alpha: z(x, alpha, scale=1 + shift * (x == late))
+
+    run(making(0), levels=0.8, replications=200)
+    run(making(0), levels=0.95, replications=600)
+    options = {"levels": [0.8, 0.95], "replications": 600}
+    assert_same(run(making(1), **options), run(making(1), store=None, **options))
+
+
+def test_state_and_loggers_do_not_make_the_same_code_look_new(run):
+    log, model = logging.getLogger("library"), SimpleNamespace()
+
+    def method(x, alpha):
+        log.info("fitting")
+        model.fitted, model.calls = x, getattr(model, "calls", 0) + 1
+        return z(model.fitted, alpha)
+
+    run(method)
+    logging.getLogger("another")
+    assert run(method).calls[0] <= 20
+
+
+def test_a_value_that_cannot_be_read_never_counts_as_the_same(run):
+    class Tensor:
+        def __array__(self, *_, **__):
+            raise TypeError("It is on the GPU.")
+
+    weights = Tensor()
+    cells = [run(lambda x, alpha: weights and z(x, alpha)) for _ in range(2)]
+    assert 220 < cells[1].calls[0] <= 250
+
+
+def test_the_value_of_a_variable_is_not_stored(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("API_KEY", "correct horse")
+    run(lambda x, alpha: os.environ["API_KEY"] and z(x, alpha))
+    stored = (tmp_path / "store" / "answers.sqlite").read_bytes()
+    assert (b"API_KEY" in stored, b"correct horse" in stored) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"), [("query_only = ON", "readonly"), ("max_page_count = 1", "disk is full")]
+)
+def test_a_store_that_cannot_be_written_says_so_and_stays_whole(run, tmp_path, pragma, message):
+    def connect(*arguments, connect=sqlite3.connect, **options):
+        (database := connect(*arguments, **options)).execute(f"PRAGMA {pragma}")
+        return database
+
+    run(z, replications=100)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect)
+        with pytest.raises(InputError, match=f"Cannot use the store.*{message}"):
+            run(z, replications=3000)
+        assert len(load_answers(tmp_path / "store")) == 100
+    assert run(z, replications=3000).reused[0] == 100
+
+
 def test_rounding_is_no_change_but_an_offset_hides_none(run):
     far = Custom(lambda rng: {"x": rng.normal()}, truth=1e7)
 
@@ -350,11 +485,18 @@ def test_rounding_is_no_change_but_an_offset_hides_none(run):
 OWN = np.random.default_rng(0)
 
 
+def jittered(x, alpha, rng):
+    return z(x + 0.1 * rng.normal(size=x.shape), alpha)
+
+
+jittered.vectorized = jittered.independent_draws = True
+
+
 @pytest.mark.parametrize(
     ("method", "scenario", "said"),
     [
         (lambda x, alpha: z(x + 0.1 * OWN.normal(), alpha), NORMAL, "cannot repeat itself"),
-        (partial(ge.ptd, n_bootstrap=50), Binary(), "depend on its batch"),
+        (jittered, NORMAL, "depend on its batch"),
     ],
 )
 def test_answers_that_cannot_be_repeated_are_never_reused(run, method, scenario, said, tmp_path):
@@ -483,7 +625,7 @@ def test_the_bound_that_a_budget_prints_holds_wherever_it_stops(rate):
                 break
             alive[misses] = 0
     assert 1 - alive.sum() <= 0.01
-    # To hold at any stop costs less than a fixed-time bound at a hundredth of the risk would.
-    assert highest_mean(rate * 400, 400, 0.01) < betaincinv(
-        rate * 400 + 1, 400 - rate * 400, 1 - 1e-4
-    )
+    # It is wider than a fixed-time bound, by no more than a mixture's regret of log(n + 1).
+    bound = highest_mean(rate * 400, 400, 0.01)
+    assert bound > betaincinv(rate * 400 + 1, 400 - rate * 400, 0.99)
+    assert 400 * rel_entr([rate, 1 - rate], [bound, 1 - bound]).sum() <= np.log(401 / 0.01)
