@@ -160,4 +160,5 @@ def test_pytest_on_a_dask_cluster(cluster, tmp_path):
     (tmp_path / "conftest.py").write_text(ON_DASK.format(address=cluster.scheduler_address))
     assert results("--glide-workers=2", "--glide-store=answers") == expected
     assert {str(worker.pid) for worker in cluster.workers.values()} & set(os.listdir(callers))
-    assert len(load_answers(tmp_path / "answers")) > 200
+    (replications,) = pd.read_csv(tmp_path / "glide-report" / "results.csv").replications
+    assert len(load_answers(tmp_path / "answers")) == replications

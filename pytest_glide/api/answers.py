@@ -1,7 +1,7 @@
 """Answers as a table, with a row for each replication, method, coordinate and level."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from math import nan
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..engine.record import Record
 from ..engine.reuse import ANY_LEVEL
 from ..engine.store import Store
 from ..errors import InputError
-from ..methods.answers import Answers, joined
+from ..methods.answers import Answers
 from ..scenarios.base import Array
 
 LEADING = ["method", "scenario", "seed", "replication", "coordinate", "level", "truth"]
@@ -27,6 +28,18 @@ class Block(NamedTuple):
     about: Mapping[str, Any]
     level: float
     answers: Answers
+
+
+class _Stored(NamedTuple):
+    about: dict[str, Any]
+    records: dict[float, Record]
+
+    def includes(self, other: "_Stored") -> bool:
+        return all(
+            len(own := self.records.get(level, Record())) >= len(record)
+            and not own.differences(0, record.whole()).any()
+            for level, record in other.records.items()
+        )
 
 
 def load_answers(folder: str | os.PathLike[str]) -> pd.DataFrame:
@@ -62,16 +75,20 @@ def load_answers(folder: str | os.PathLike[str]) -> pd.DataFrame:
     store = Store(Path(folder).expanduser())
     if not store.path.is_file():
         raise InputError(f"{folder} holds no store of answers. Give the folder of --glide-store.")
-    blocks: list[Block] = []
-    seen = Counter[object]()
+    namesakes: defaultdict[object, list[_Stored]] = defaultdict(list)
     for version in store.current():
-        about = version.about
-        seen[name := (about["method"], about["scenario"], about["seed"], *about["parts"])] += 1
-        if seen[name] > 1:
-            # Two functions of one name, such as lambdas.
-            about = about | {"method": f"{about['method']} ({seen[name]})"}
-        stored = store.answers(version.id)
-        blocks += [Block(about, level, joined(chunks)) for level, chunks in stored.items()]
+        about, chunks = version.about, store.answers(version.id)
+        stored = _Stored(about, {level: Record(each) for level, each in chunks.items()})
+        others = namesakes[about["method"], about["scenario"], about["seed"], *about["parts"]]
+        # Two processes that check one method at the same time each store its answers.
+        if not any(other.includes(stored) for other in others):
+            others[:] = [*(other for other in others if not stored.includes(other)), stored]
+    blocks = []
+    for functions in namesakes.values():
+        for number, (about, records) in enumerate(functions, 1):
+            # Different functions may have one name, as lambdas do.
+            named = about | {"method": f"{about['method']} ({number})"} if number > 1 else about
+            blocks += [Block(named, level, record.whole()) for level, record in records.items()]
     return as_answer_table(blocks)
 
 

@@ -40,6 +40,7 @@ class Comparison:
                 return replace(cell, change="same")
             return replace(cell, change="worse", change_note="It gave nothing to compare.")
         shifts = _shifts(old, cell, criteria, false_failure / MEASURES, pairing)
+        shifts = [s if self._counts(s, old, cell) else s._replace(sign=0) for s in shifts]
         signs = {shift.sign for shift in shifts}
         change: Literal["same", "better", "worse"]
         change = "worse" if -1 in signs else "better" if 1 in signs else "same"
@@ -56,6 +57,15 @@ class Comparison:
             change_note=said and f"{lead}: {said}.{caveat}",
             detectable={shift.measure: shift.detectable for shift in shifts},
         )
+
+    def _counts(self, shift: Shift, old: Cell, new: Cell) -> bool:
+        """Narrowness is no gain unless the rate is kept, and width may mend a known shortfall."""
+        if shift.measure == new.measure:
+            return True
+        if shift.sign > 0:
+            return new.is_valid
+        fell_short = old.verdict == "fail" and old.expect == "valid" and not old.is_valid
+        return not (self.allow_known and fell_short and shift.measure in (new.width_name, "ESS"))
 
 
 def _shifts(

@@ -84,6 +84,31 @@ def test_a_tenth_narrower_goes_red_within_1500_calls(project, short, seed):
     assert project.tested()[0]["change"] == "worse"
 
 
+def test_narrower_is_no_improvement_and_wider_may_mend_a_known_shortfall(project):
+    accept(project, KEEP)
+    write(project, sound=0.9, short=0.72)
+    project.run(KEEP, *AGAINST, "--glide-budget=40", report="out")
+    assert [cell["change"] for cell in project.tested()] == ["same", "same"]
+    write(project, short=1.0)
+    project.run(KEEP, *AGAINST, "--glide-budget=40").assert_outcomes(passed=2)
+    project.run(KEEP, *AGAINST, report="out").assert_outcomes(passed=2)
+    assert cells(project)["short"]["change"] == "better"
+
+
+def test_two_workers_that_check_one_method_give_one_set_of_answers(project):
+    project.write("""
+        def method(x):
+            return ge.Estimate(x, 1)
+
+        @pytest.mark.parametrize("count", [3000, 4000])
+        def test_it(count, coverage_check):
+            scenario = Custom(lambda rng: {"x": rng.normal()}, truth=0)
+            coverage_check(method, scenario, levels=0.8, replications=count)
+    """)
+    project.run(KEEP, "-n2").assert_outcomes(passed=2)
+    assert load_answers(project.path / "answers").method.tolist() == ["method"] * 4000
+
+
 def test_a_new_shortfall_or_another_kind_of_fault_is_not_known(project):
     accept(project, KEEP)
     write(project, sound=0.7)
