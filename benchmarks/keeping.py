@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from glide_estimators import Estimate
 from pytest_glide import Custom, evaluate, load_answers, load_results
 
 from .simulation import draw, huber
@@ -22,7 +23,7 @@ import pytest
 from glide_estimators import Estimate
 from pytest_glide import Custom
 
-@pytest.mark.parametrize("seed", range(1000, 1000 + {seeds}))
+@pytest.mark.parametrize("seed", range(2000, 2000 + {seeds}))
 @pytest.mark.parametrize("scale", [0.6, 0.8, 0.88])
 def test_it(scale, seed, coverage_check):
     normal = Custom(lambda rng: {{"x": rng.normal()}}, truth=0)
@@ -39,13 +40,18 @@ def keeping() -> Iterator[Result]:
 
 def _overhead() -> Iterator[Result]:
     example = draw(np.random.default_rng(0), 100)
-    method = huber(round(0.1 / seconds(lambda: huber(100)(**example), repeat=9)))
+    fit = huber(round(0.1 / seconds(lambda: huber(100)(**example), repeat=9)))
     scenario = Custom(draw, truth=0, n=100)
+
+    def method(x: Any) -> Estimate:
+        return Estimate(*fit(x).values())
 
     def run(is_kept: bool) -> None:
         with TemporaryDirectory() as folder:
             options: dict[str, Any] = {"replications": 2000, "max_replications": 2000}
-            evaluate(method, scenario, levels=0.9, store=folder if is_kept else None, **options)
+            store = folder if is_kept else None
+            cells = evaluate(method, scenario, levels=0.9, store=store, **options)
+        assert cells.replications[0] == 2000
 
     rounds = [
         [processor_seconds(lambda: run(False)), processor_seconds(lambda: run(True))]
@@ -113,5 +119,6 @@ def _known_shortfalls() -> Iterator[Result]:
     of_all = f"of {len(same)}"
     yield Result("unchanged known shortfalls that go red", (~same.ok).sum(), 0, of_all, True)
     yield Result("10% narrower ones that stay green", narrower.ok.sum(), 0, of_all, True)
-    detail = f"the most {of_all}; the median is {narrower.calls.median():,.0f}"
+    late = (narrower.calls > 1500).sum()
+    detail = f"the most {of_all}; {late} took longer; the median is {narrower.calls.median():,.0f}"
     yield Result("calls until those go red", narrower.calls.max(), 1500, detail, True)

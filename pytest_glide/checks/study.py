@@ -27,7 +27,7 @@ from .supplies import Keeper, Keeping, parameters_of, saving, until_fresh
 
 __tracebackhide__ = True
 
-BANKED = 1500
+BANKED = 2500
 """A failing test stores this many answers, against which a later run can see it get worse."""
 
 

@@ -33,7 +33,9 @@ class Reads:
 
 _LISTENERS: list[Reads] = []
 _ENVIRONMENT: Any = type(os.environ)
-_LOOK_UP = _ENVIRONMENT.__getitem__
+_LOOK_UP, _KEYS = _ENVIRONMENT.__getitem__, _ENVIRONMENT.keys
+_COPIERS: set[tuple[object, int]] = set()
+"""The places in any code that take the whole environment, as ``{**os.environ}`` does."""
 _FIRST_SEEN: dict[tuple[str, int], tuple[object, str]] = {}
 
 
@@ -42,13 +44,13 @@ def noting(reads: Reads) -> Iterator[Reads]:
     """Add to ``reads`` what this process reads meanwhile."""
     _listen_for_files()
     _LISTENERS.append(reads)
-    _ENVIRONMENT.__getitem__ = _noted_look_up
+    _ENVIRONMENT.__getitem__, _ENVIRONMENT.keys = _noted_look_up, _noted_keys
     try:
         yield reads
     finally:
         _LISTENERS.remove(reads)
         if not _LISTENERS:
-            _ENVIRONMENT.__getitem__ = _LOOK_UP
+            _ENVIRONMENT.__getitem__, _ENVIRONMENT.keys = _LOOK_UP, _KEYS
 
 
 def is_noting() -> bool:
@@ -117,9 +119,15 @@ def _since_first_seen(name: str, spec: object, digest: str) -> str:
     return digest if digest == first else f"{first}, then {digest}"
 
 
+def _noted_keys(environment: Any) -> Any:
+    frame = sys._getframe(1)
+    _COPIERS.add((frame.f_code, frame.f_lasti))
+    return _KEYS(environment)
+
+
 def _noted_look_up(environment: Any, name: str) -> Any:
     frame: Any = sys._getframe(1)
-    is_by_name = True
+    is_by_name = (frame.f_code, frame.f_lasti) not in _COPIERS
     while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
         is_by_name &= frame.f_code.co_name in ("get", "getenv", "__contains__")
         frame = frame.f_back

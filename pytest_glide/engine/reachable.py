@@ -183,7 +183,7 @@ def _imported(code: Code, package: str | None) -> list[ModuleType]:
 
 def _attributes(modules: list[ModuleType], names: list[str]) -> dict[str, Any]:
     """What those names mean in the project's modules, as in ``library.settings.TRIM``."""
-    found = {}
+    found: dict[str, Any] = {}
     for module in modules:
         namespace = vars(module)
         if "__file__" in namespace and is_project(namespace["__file__"] or ""):

@@ -375,7 +375,7 @@ def test_a_change_that_no_fingerprint_shows_is_found_by_the_answers(run):
 
 
 def test_the_promise_of_reuse(run):
-    """At level 0.5 a change on 0.2α of the datasets takes 44 answers to rule out, so it is quick."""
+    """At level 0.5 a change on 0.2α of the datasets takes only 44 answers to rule out."""
     options, stale = {"levels": 0.5, "replications": 70, "vectorized": True}, 0
     for seed in range(300):
         run(edited("a"), seed=seed, **options)

@@ -21,7 +21,9 @@ def method(x, case, alpha):
     margin = -ndtri(alpha / 2) * SCALES[case]
     return x - margin, x + margin
 
-@pytest.mark.coverage(scenario=Custom(normal, truth=0, case="sound"), case=["sound", "short"], levels=0.9)
+NORMAL = Custom(normal, truth=0, case="sound")
+
+@pytest.mark.coverage(scenario=NORMAL, case=["sound", "short"], levels=0.9)
 def test_it(scenario, coverage_check):
     coverage_check(method, scenario)
 """
@@ -113,10 +115,8 @@ def test_a_new_shortfall_or_another_kind_of_fault_is_not_known(project):
     accept(project, KEEP)
     write(project, sound=0.7)
     project.run(KEEP, *AGAINST).assert_outcomes(passed=1, failed=1)
-    write(
-        project,
-        more="class Breaks(float):\n  __rmul__ = __array_ufunc__ = None\nSCALES['short'] = Breaks()",
-    )
+    breaks = "class Breaks(float):\n  __rmul__ = __array_ufunc__ = None\n"
+    write(project, more=f"{breaks}SCALES['short'] = Breaks()")
     project.run(KEEP, *AGAINST).assert_outcomes(passed=1, failed=1)
 
 
