@@ -1,8 +1,8 @@
 """DoubleML's coverage study of the partially linear model, as a slow library would run it.
 
 The design is that of Chernozhukov et al. (2018), which DoubleML ships. The learners are quick
-ones, and the budget keeps a run short. With ``--glide-store`` in its place, and a budget for each
-night, the evidence grows until every cell is settled.
+ones, and the budget keeps a run short. With ``--glide-store``, each run goes on from the last,
+until every cell is settled.
 """
 
 import pytest

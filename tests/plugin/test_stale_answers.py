@@ -104,7 +104,7 @@ def test_a_difference_that_shows_after_the_verdicts_has_them_made_again(project)
     """Level 0.95 fails at once. Its stored answers are confirmed only as more are banked."""
     suite = """
         NORMAL = Custom(lambda rng: {{"x": rng.normal()}}, truth=0)
-        LATER = [dataset(NORMAL, index)["x"] for index in range(400, 700)]
+        LATER = [dataset(NORMAL, index)["x"] for index in range(120, 450)]
 
         def method(x, alpha):
             margin = 0.1 if alpha < 0.1 else 1.2816
