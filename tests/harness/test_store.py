@@ -4,6 +4,7 @@ import importlib
 import logging
 import os
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from functools import cache, partial
@@ -323,6 +324,15 @@ def changing(way, tmp_path, monkeypatch):
         data_file(rare)
         return in_a_rare_branch(lambda: (tmp_path / "rare").with_suffix(".txt").read_text())
 
+    def script_in_a_rare_branch(rare):
+        (tmp_path / "fit.py").write_text(f"print({rare})")
+
+        @cache
+        def read():
+            return subprocess.check_output([sys.executable, "-S", tmp_path / "fit.py"])
+
+        return in_a_rare_branch(read)
+
     def closure(rare):
         return lambda x, alpha: z(x, alpha, rare=rare)
 
@@ -344,6 +354,7 @@ WAYS = "helper_module imported_late dependency variable data_file global_constan
 WAYS += " class_attribute notebook_helper closure bound draw beside_a_counter"
 WAYS += " function_attribute alias nested_module patched_and_imported_in_the_call slots cached"
 WAYS += " read_by_compiled_code variable_in_a_rare_branch file_in_a_rare_branch"
+WAYS += " script_in_a_rare_branch"
 
 
 @pytest.mark.parametrize("way", WAYS.split())
