@@ -12,6 +12,7 @@ from .baselines import (
     weighted_true_only,
 )
 from .debiased import clustered_ptd, multi_ptd, ptd, stratified_ptd, weighted_ptd
+from .paired import paired_difference
 from .powered import (
     asi,
     clustered_ppi_plus_plus,
@@ -49,6 +50,7 @@ __all__ = [
     "loss_sequence",
     "multi_ppi_plus_plus",
     "multi_ptd",
+    "paired_difference",
     "ppi",
     "ppi_plus_plus",
     "ppi_plus_plus_sequence",

@@ -1,119 +1,118 @@
 """The correction for few labels, which every default estimator and sequence shares.
 
 A normal interval fails with few labels because its variance is too small just when the estimate is
-furthest off: the sample has seen few of the rare, large residuals, or none. So the variance gains
-z²/2 + 2 imagined rows with such a residual. Its size is the one that the skewness shows or, until
-the labels show enough, the one that the outcome's range allows.
+furthest off: the sample has seen few of the rare, large residuals, or none. So each bound lies at
+the larger of two distances, one for the labels that were seen and one for a label that was not.
 
-The form follows Wilson's interval and Edgeworth's expansion of a studentised mean. The constants
-were chosen by simulation, and ``benchmarks/few_labels.py`` measures the result.
+These are equations 4 to 7 of ``docs/estimators.md``, and the comments use its symbols.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
+from .moments import ratio
 from .ranges import Range
+from .slopes import REACH
 
-
-class _Terms(NamedTuple):
-    """What does not depend on the level."""
-
-    rare: Any
-    """The square of what one imagined row adds to the estimate."""
-    pull: Any
-    lean: Any
-    stretch: Any
-    step: Any
+BELOW, ABOVE = -1, 1
 
 
 @dataclass(frozen=True)
 class Correction:
+    """All that an interval needs, whatever the design."""
+
     estimate: Any
+    """θ̂."""
     variance: Any
-    """Of the estimate, from the labelled units."""
+    """V: the estimate's variance from the labelled units."""
     pool_variance: Any
-    """Of the estimate, from the unlabelled ones."""
+    """W: its variance from the unlabelled ones."""
     third_moment: Any
-    """Of the estimate."""
+    """K: its third central moment."""
     weight: Any
-    """One label's weight in the estimate: 1/n in a uniform sample."""
+    """w: one label's weight in the estimate, which is 1/n in a uniform sample."""
     explained: Any
-    """The share of the labels' variance that the proxy and the strata explain."""
+    """R²: the share of the labels' variance that the proxy and the strata explain."""
+    overshoot: tuple[Any, Any]
+    """E: how far the pool's predictions lie below and above all labelled ones, on average."""
     degrees_of_freedom: Any
     range: Range
-    on_lattice: Any = False
-    """Whether discrete labels move the estimate in equal steps, as they do a plain mean."""
-    least_weight: Any = None
-    """Where ``weight`` allows for clusters that have not been seen, the weight without them."""
 
     @cached_property
     def centre(self) -> Any:
-        return np.minimum(np.maximum(self.estimate, self.range.floor), self.range.ceiling)
+        """The estimate, brought within the range."""
+        return np.clip(self.estimate, *self.range.limits)
 
     @cached_property
+    def errors_by_side(self) -> tuple[Any, Any]:
+        """The standard errors that the margins below and above imply at level 0.95."""
+        z = ndtri(0.975)
+        below, above = self.margins(z, z)
+        return below / z, above / z
+
+    @property
     def standard_error(self) -> Any:
-        """With the four imagined rows of an interval at z = 2."""
-        return np.sqrt(self.variance + self.pool_variance + 4 * self._terms.rare)
+        below, above = self.errors_by_side
+        return (below + above) / 2
 
-    def reach(self, z: Any, t: Any) -> tuple[Any, Any]:
-        """The middle and the half-width, for a normal quantile z and Student's counterpart t."""
-        rare, pull, lean, stretch, step = self._terms
-        rows = z * z / 2 + 2
-        pulled = pull * _share_of(rows, self.weight)
-        labeled = (1 - pulled) ** 2 * (t * t * self.variance + z * z * rows * rare)
-        margin = np.sqrt(labeled + z * z * self.pool_variance) + z * z * stretch + step
-        gap = self.range.middle - self.centre
-        middle = self.centre + pulled * gap + z * z * lean
-        if self.least_weight is None:
-            return middle, margin
-        # Unseen clusters may not exist, so they move one bound and leave the other.
-        unsure = (pulled - pull * _share_of(rows, self.least_weight)) * gap / 2
-        return middle - unsure, margin + abs(unsure)
-
-    def limited(self, lower: Any, upper: Any) -> tuple[Any, Any]:
-        """Bounds hold the estimate, and stay within the known range."""
+    def margins(self, z: Any, t: Any) -> tuple[Any, Any]:
+        """How far the bounds lie below and above the centre, for a normal and a t quantile."""
+        low, high = self.range.ends(z)
+        # A prediction that is too low hides a mean that is higher, so the overshoots change sides.
+        # The factor takes a prediction at the end of a slope's reach back to the mean.
+        too_low, too_high = self.overshoot
         return (
-            np.maximum(np.minimum(lower, self.centre), self.range.floor),
-            np.minimum(np.maximum(upper, self.centre), self.range.ceiling),
+            self._margin(BELOW, self.range.lowest, low, z, t) + REACH * too_high,
+            self._margin(ABOVE, self.range.highest, high, z, t) + REACH * too_low,
         )
 
+    def interval(self, margins: tuple[Any, Any], t: Any) -> tuple[Any, Any]:
+        """The bounds, which stay within the range."""
+        below, above = margins
+        low, high = self.range.ends(np.where(self.degrees_of_freedom < 1, np.inf, t))
+        return np.maximum(self.centre - below, low), np.minimum(self.centre + above, high)
+
+    def _margin(self, side: int, extreme: Any, end: Any, z: Any, t: Any) -> Any:
+        residual = self._unseen_residual(side, extreme, end)
+        labeled = np.maximum(self._seen(side, t), self._unseen(residual, z))
+        margin = np.sqrt(labeled * labeled + z * z * self.pool_variance)
+        return np.where(self.degrees_of_freedom < 1, np.inf, margin)
+
+    def _seen(self, side: int, t: Any) -> Any:
+        """Student's margin. On the side of the long tail, it allows for t² more such rows."""
+        more_rows = t * t * np.maximum(side * self._skew, 0)
+        return np.sqrt(t * t * self.variance + more_rows * more_rows)
+
+    def _unseen(self, residual: Any, z: Any) -> Any:
+        """The residual, times Wilson's bound on the share of rows of which none was seen."""
+        return residual * (z * z * self.weight / (1 + z * z * self.weight))
+
+    def _unseen_residual(self, side: int, extreme: Any, end: Any) -> Any:
+        """D: the residual of a row whose label is at this end of the range."""
+        outcome = self.range
+        to_extreme = np.maximum(side * (extreme - self.centre), 0)
+        beyond_labels = side * (end - self.centre) - to_extreme
+        # The further a row's prediction is from the extreme, the more room it has to be wrong.
+        room = to_extreme + ratio(self.explained * outcome.variance, to_extreme, otherwise=np.inf)
+        among_labels = np.minimum(room, outcome.highest - outcome.lowest)
+        return beyond_labels + self._fallibility * among_labels
+
     @cached_property
-    def _terms(self) -> _Terms:
-        outcome, total = self.range, self.variance + self.pool_variance
-        # If a few rows of one sign make up the variance, this is what each adds to the estimate.
-        most = np.sqrt(total)
-        shown = np.minimum(np.maximum(self.third_moment / (total + (total == 0)), -most), most)
-        # An extreme label is half the span from the middle, and further from a good proxy's guess.
-        allowed = (self.weight * outcome.span / 2) ** 2 * outcome.polarity
-        allowed = allowed * (1 + 1.25 * self.explained)
-        # The range counts until the labels have shown a few such rows' worth of variance.
-        doubt = (allowed > 0) * np.exp(-np.minimum(total / (1.5 * allowed + (allowed == 0)), 50))
-        rare = doubt * allowed + (1 - doubt) * shown**2 / 2
-        only_rounding = total + allowed <= (1e-14 * self.centre) ** 2
-        silent = outcome.unknown | (self.degrees_of_freedom < 1) | only_rounding
+    def _skew(self) -> Any:
+        """γ: if a few rows of one sign make up the variance, what each adds to the estimate."""
+        return ratio(self.third_moment, self.variance + self.pool_variance)
 
-        # As in Wilson's interval, the imagined rows draw the estimate towards the middle of the
-        # range, though only as far as the proxy does not already say where it lies.
-        pull = (1 - self.explained) ** 2 * (0.6 + 0.2 * doubt)
-        pull = pull * (outcome.polarity * (outcome.span > 0))
-        # The interval leans towards the long tail. A small sample understates a tail that has no
-        # end, so there that side grows by more than the other gives up.
-        skew = (1 - doubt) * shown
-        understated = 0.4 * outcome.open_ended * np.sqrt(np.minimum(20 * self.weight, 1))
-        lean = skew * np.where(outcome.open_ended, 0.4 + understated, 0.15 * self.explained)
-        stretch = abs(skew) * understated
-        # Half a continuity correction evens out the coverage between one step and the next.
-        step = self.on_lattice * self.weight * outcome.span * (outcome.polarity - 0.5) / 2
-        return _Terms(np.where(silent, np.inf, rare), pull, lean, stretch, step)
+    @cached_property
+    def _fallibility(self) -> Any:
+        """ω: a judge of two values can only err in full, and others err more as R² falls."""
+        polarity = self.range.polarity
+        return polarity + (1 - polarity) * np.sqrt(1 - self.explained)
 
 
-def _share_of(rows: Any, weight: Any) -> Any:
-    return rows * weight / (1 + rows * weight)
-
-
-def explained_share(left: Any, whole: Any, span: Any) -> Any:
-    """1 − left/whole for two variances. It is 0 if the labels differ only by rounding."""
-    return np.maximum(whole - left, 0) / (whole + 1e-9 * span**2 + (whole == 0))
+def explained_share(left: Any, whole: Any) -> Any:
+    """R², from the variance of the residuals and that of the labels."""
+    return np.clip(1 - ratio(left, whole, otherwise=1), 0, 1)

@@ -1,8 +1,4 @@
-"""Predict-then-debias (Kluger et al. 2025): the rectified mean with a bootstrap interval.
-
-``rng`` is a seed or a generator. ``power_tuning=False`` fixes λ at 1. By default the draws give
-only the interval's shape: its place and width are those of the corrected estimate.
-"""
+"""Predict-then-debias (Kluger et al. 2025): the rectified mean with a bootstrap interval."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias, TypedDict, Unpack
@@ -14,10 +10,11 @@ from .inputs import Array, Values
 from .means import corrected_mean
 from .moments import Moments, StratifiedUnits, Units
 from .ranges import Bounds, refuse_bounds
-from .rectifier import PROXIES, combine, tune, untuned, variance_of
 from .resampling import resampled_means
 from .results import BootstrapEstimate, CorrectedBootstrap
 from .rows import read
+from .traits import independent_draws, vectorized
+from .tuning import PROXIES, combine, tune, untuned, variance_of
 
 Seed: TypeAlias = np.random.Generator | int | None
 
@@ -30,6 +27,8 @@ class BootstrapOptions(TypedDict, total=False):
     published: bool
 
 
+@vectorized
+@independent_draws
 def ptd(
     y_true: Values,
     y_proxy: Values,
@@ -38,10 +37,42 @@ def ptd(
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
-    """For labels drawn uniformly."""
+    """Predict-then-debias: the rectified mean with a bootstrap, for labels drawn uniformly.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (..., rows)
+        The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
+    y_proxy : array_like of shape (..., rows)
+        The proxy on every row.
+    rng : int or numpy.random.Generator, optional
+        The source of the resamples.
+    n_bootstrap : int, default 2000
+        How many resamples to draw.
+    counts, power_tuning, bounds, published
+        As for `ppi_plus_plus`.
+
+    Returns
+    -------
+    BootstrapEstimate
+
+    References
+    ----------
+    Kluger et al. (2025), Prediction-powered inference with imputed covariates and nonuniform
+    sampling.
+
+    Examples
+    --------
+    >>> y = [1, 1, 0, 1] * 10 + [None] * 160
+    >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
+    >>> ptd(y, f, rng=0)
+    0.750, 95% interval 0.645 to 0.855 (40 labels, taken to lie from 0 to 1)
+    """
     return _debiased(designs.uniform(read(y_true, counts, y_proxy=y_proxy)), rng, **options)
 
 
+@vectorized
+@independent_draws
 def multi_ptd(
     y_true: Values,
     y_proxies: Values,
@@ -50,10 +81,33 @@ def multi_ptd(
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
-    """For several proxies, of shape (..., rows, proxies)."""
+    """Predict-then-debias with several proxies.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (..., rows)
+        The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
+    y_proxies : array_like of shape (..., rows, proxies)
+        Each proxy on every row.
+    counts, rng, n_bootstrap, power_tuning, bounds, published
+        As for `ptd`.
+
+    Returns
+    -------
+    BootstrapEstimate
+
+    Examples
+    --------
+    >>> y = [1, 1, 0, 1] * 10 + [None] * 160
+    >>> judges = [[1, 1], [1, 1], [0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 1]] * 25
+    >>> multi_ptd(y, judges, rng=0)
+    0.750, 95% interval 0.656 to 0.839 (40 labels, taken to lie from 0 to 1)
+    """
     return _debiased(designs.uniform(read(y_true, counts, y_proxies=y_proxies)), rng, **options)
 
 
+@vectorized
+@independent_draws
 def weighted_ptd(
     y_true: Values,
     y_proxy: Values,
@@ -63,11 +117,36 @@ def weighted_ptd(
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
-    """For labels drawn with probabilities ``pi``. The weighted means are normalised."""
+    """Predict-then-debias for labels drawn with unequal chances. Its means are normalised.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (..., rows)
+        The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
+    y_proxy : array_like of shape (..., rows)
+        The proxy on every row.
+    pi : array_like of shape (..., rows)
+        Each row's chance of being labelled.
+    counts, rng, n_bootstrap, power_tuning, bounds, published
+        As for `ptd`.
+
+    Returns
+    -------
+    BootstrapEstimate
+
+    Examples
+    --------
+    >>> y = [1, 1, 0, 1] * 10 + [None] * 160
+    >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
+    >>> weighted_ptd(y, f, pi=[0.15, 0.25] * 100, rng=0)
+    0.713, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1)
+    """
     sample = designs.weighted(read(y_true, counts, y_proxy=y_proxy, pi=pi))
     return _debiased(sample, rng, **options)
 
 
+@vectorized
+@independent_draws
 def stratified_ptd(
     y_true: Values,
     y_proxy: Values,
@@ -78,11 +157,38 @@ def stratified_ptd(
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
-    """For labels drawn within strata. Each stratum is resampled and tuned on its own."""
+    """Predict-then-debias for labels drawn within strata. Each is resampled on its own.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (..., rows)
+        The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
+    y_proxy : array_like of shape (..., rows)
+        The proxy on every row.
+    groups : array_like of shape (..., rows)
+        Each row's stratum.
+    known_shares : bool, default False
+        Whether the strata's shares of rows are exactly the population's, and not a sample's.
+    counts, rng, n_bootstrap, power_tuning, bounds, published
+        As for `ptd`.
+
+    Returns
+    -------
+    BootstrapEstimate
+
+    Examples
+    --------
+    >>> y = [1, 1, 0, 1] * 10 + [None] * 160
+    >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
+    >>> stratified_ptd(y, f, groups=np.arange(200) % 3, rng=0)
+    0.748, 95% interval 0.639 to 0.858 (40 labels, taken to lie from 0 to 1)
+    """
     sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups), known_shares)
     return _debiased(sample, rng, **options)
 
 
+@vectorized
+@independent_draws
 def clustered_ptd(
     y_true: Values,
     y_proxy: Values,
@@ -92,7 +198,30 @@ def clustered_ptd(
     rng: Seed = None,
     **options: Unpack[BootstrapOptions],
 ) -> BootstrapEstimate:
-    """For the mean per row when clusters are labelled whole. Clusters are resampled."""
+    """Predict-then-debias for the mean per row. Clusters are labelled whole, and resampled.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (..., rows)
+        The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
+    y_proxy : array_like of shape (..., rows)
+        The proxy on every row.
+    clusters : array_like of shape (..., rows)
+        Each row's cluster. A cluster is labelled whole or not at all.
+    counts, rng, n_bootstrap, power_tuning, bounds, published
+        As for `ptd`.
+
+    Returns
+    -------
+    BootstrapEstimate
+
+    Examples
+    --------
+    >>> y = [1, 1, 0, 1] * 10 + [None] * 160
+    >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
+    >>> clustered_ptd(y, f, clusters=np.arange(200) // 2, rng=0)
+    0.750, 95% interval 0.614 to 0.858 (40 labels, taken to lie from 0 to 1)
+    """
     sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return _debiased(sample, rng, **options)
 
@@ -110,13 +239,26 @@ def _debiased(
     rng = np.random.default_rng(seed)
     if published:
         refuse_bounds(bounds)
-        draws = _draws(sample, n_bootstrap, rng, power_tuning)
-        return BootstrapEstimate(*_mean_and_spread(draws), draws)
-    fit = corrected_mean(sample, bounds, power_tuning)
-    draws = _draws(sample, n_bootstrap, rng, power_tuning)
+        return _as_published(sample, n_bootstrap, rng, power_tuning)
+    analytic = corrected_mean(sample, bounds, power_tuning)
+    paper = _as_published(sample, n_bootstrap, rng, power_tuning)
     return CorrectedBootstrap(
-        fit.estimate, fit.standard_error, draws, fit, *_mean_and_spread(draws)
+        analytic.estimate,
+        analytic.standard_error,
+        paper.draws,
+        paper.n_labeled,
+        analytic=analytic,
+        published=paper,
     )
+
+
+def _as_published(
+    sample: designs.Sample, resamples: int, rng: np.random.Generator, tuned: bool
+) -> BootstrapEstimate:
+    draws = _draws(sample, resamples, rng, tuned)
+    moments = Units(draws[None]).moments()
+    spread = abs(moments.covariance[0, 0]) ** 0.5
+    return BootstrapEstimate(moments.mean[0], spread, draws, sample.n_labeled)
 
 
 def _draws(sample: designs.Sample, resamples: int, rng: np.random.Generator, tuned: bool) -> Array:
@@ -136,11 +278,6 @@ def _draws(sample: designs.Sample, resamples: int, rng: np.random.Generator, tun
     draws += np.sqrt(abs(pool_variance))[..., None] * rng.standard_normal(draws.shape)
     draws.sort()
     return np.asarray(draws)
-
-
-def _mean_and_spread(draws: Array) -> tuple[Any, Any]:
-    summary = Units(draws[None]).moments()
-    return summary.mean[0], abs(summary.covariance[0, 0]) ** 0.5
 
 
 def _strata(sample: designs.Sample) -> Iterator[tuple[Any, Units, Moments]]:

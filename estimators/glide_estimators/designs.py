@@ -1,6 +1,6 @@
 """Labelling designs. Each sorts rows into labelled and unlabelled sampling units."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,16 @@ class Sample(NamedTuple):
     shares: Array | None = None
     known_shares: bool = False
     clustered: bool = False
+
+    @property
+    def n_labeled(self) -> Any:
+        """The number of labelled rows."""
+        units = self.labeled
+        if isinstance(units, StratifiedUnits):
+            return units.size.sum(axis=-1)
+        if self.clustered and units.weights is not None:
+            return units.total(units.weights[0])
+        return units.size
 
 
 def uniform(rows: Rows) -> Sample:

@@ -5,6 +5,7 @@ from .ranges import Bounds, refuse_bounds
 from .rectifier import by_proxy, labels_only, rectified
 from .regression import corrected
 from .results import CorrectedEstimate, Estimate
+from .scales import Scale
 
 
 def mean_of(sample: Sample, bounds: Bounds, published: bool, power_tuning: bool = True) -> Estimate:
@@ -14,6 +15,8 @@ def mean_of(sample: Sample, bounds: Bounds, published: bool, power_tuning: bool 
     return labels_only(sample) if sample.unlabeled is None else rectified(sample, power_tuning)
 
 
-def corrected_mean(sample: Sample, bounds: Bounds, power_tuning: bool) -> CorrectedEstimate:
-    fit, lam = corrected(sample, bounds, power_tuning)
-    return CorrectedEstimate(lam=by_proxy(lam), correction=fit)
+def corrected_mean(
+    sample: Sample, bounds: Bounds, power_tuning: bool, scale: Scale | None = None
+) -> CorrectedEstimate:
+    correction, lam = corrected(sample, bounds, power_tuning, scale)
+    return CorrectedEstimate(correction, by_proxy(lam), sample.n_labeled)

@@ -68,6 +68,19 @@ class Units:
         """A figure of each dataset, repeated for its units."""
         return np.asarray(figure)[..., None]
 
+    def average(self, terms: Array) -> Any:
+        if self.weights is None:
+            return self.total(terms) / self.size
+        return self.total(self.weights[0] * terms) / self.total(self.weights[0])
+
+    def extremes(self, terms: Array) -> tuple[Any, Any]:
+        """The least and the greatest term among the units that each dataset has."""
+        if self.counts is None:
+            return terms.min(axis=-1), terms.max(axis=-1)
+        # NumPy is slow to reduce a short last axis, which is what tables of counts have.
+        present = np.moveaxis(np.where(self.counts > 0, terms, np.nan), -1, 0).copy()
+        return np.fmin.reduce(present), np.fmax.reduce(present)
+
     def deviations(self, mean: Array) -> tuple[Array, Array | None]:
         """Each unit's weighted distance from the mean, and its relative weight in that of Y."""
         centred = self.values - mean[..., None]
@@ -160,6 +173,9 @@ class StratifiedUnits:
         repeated = figure.reshape(*lead, -1).take(self.strata.slots, axis=-1)
         return repeated.reshape(*lead, *self.strata.shape)
 
+    def average(self, terms: Array) -> Any:
+        return self.total(terms) / np.maximum(self.size, 1)
+
     def deviations(self, mean: Array) -> tuple[Array, None]:
         return self.values - self.each(mean), None
 
@@ -203,3 +219,11 @@ def select(mask: Array, columns: list[Array], counts: Array | None) -> Units:
     for variable, column in enumerate(columns):
         column.take(index, out=values[variable], mode="clip")
     return Units(values, counts)
+
+
+def ratio(numerator: Any, denominator: Any, otherwise: float = 0) -> Any:
+    """The quotient, or ``otherwise`` where the denominator is not positive."""
+    positive = denominator > 0
+    if np.all(positive):
+        return numerator / denominator
+    return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)

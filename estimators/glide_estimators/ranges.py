@@ -1,128 +1,112 @@
-"""The outcome's range: where labels that have not been seen may lie, and where the mean cannot."""
+"""The outcome's range: where labels that have not been seen may lie.
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+These are equations 2 and 3 of ``docs/estimators.md``.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .inputs import Array, refuse
-from .moments import Moments, Units
-from .rows import Rows
+from .moments import Moments, Units, ratio
+from .scales import Scale
 
 Bounds: TypeAlias = tuple[float, float] | None
 
+TAIL = 8
+"""How far a tail with no known end is taken to reach beyond the labels."""
 
-class Range(NamedTuple):
-    middle: Any
-    span: Any
-    """How far apart the extreme labels may be. It is 0 for a continuous outcome with no bounds."""
-    floor: Any
-    ceiling: Any
-    """The known limits of the mean, which may be infinite."""
-    polarity: Any = 1.0
-    """From 1, if labels lie only at the extremes, to ½, if they are spread as on a rating scale."""
-    open_ended: Any = False
-    """Whether labels beyond those seen are to be expected."""
-    unknown: Any = False
-    """Whether the labels are all alike, and nothing shows how far off another might be."""
+ROUNDING = 1e-14
+"""The relative difference below which two labels count as equal."""
 
 
-class Seen(NamedTuple):
-    """What the labels of each dataset, or of each step, show."""
+@dataclass(frozen=True)
+class Range:
+    """What the labels of each dataset, or of each step, show of the outcome's range."""
 
-    moments: Moments
-    low: Array
-    high: Array
-    binary: Any
-    discrete: Array
-    lone_extreme: Array
+    labels: Moments
+    lowest: Any
+    highest: Any
+    scale: Scale
+    bounds: Bounds
 
+    @classmethod
+    def of(cls, labels: Units, scale: Scale, bounds: Bounds) -> "Range":
+        return cls(labels.moments(), *labels.extremes(labels.values[0]), scale, bounds)
 
-class Judge(NamedTuple):
-    """How a proxy compares with the labels, and its own extremes over all rows."""
+    @cached_property
+    def mean(self) -> Any:
+        return np.clip(self.labels.mean[0], self.lowest, self.highest)
 
-    agreement: Array
-    worst_error: Array
-    low: Array
-    high: Array
+    @cached_property
+    def variance(self) -> Any:
+        return abs(self.labels.covariance[0, 0]) * (1 - 1 / self.labels.size)
 
+    @cached_property
+    def polarity(self) -> Any:
+        """The variance over the most that the mean and extremes permit: 1 for two-valued labels."""
+        most = (self.mean - self.lowest) * (self.highest - self.mean)
+        return np.minimum(ratio(self.variance, most, otherwise=1), 1)
 
-ZERO_TO_ONE = Range(0.5, 1.0, 0.0, 1.0)
+    @cached_property
+    def limits(self) -> tuple[Any, Any]:
+        """The range with no allowance for a longer tail."""
+        return self._unless_given(*self._presumed)
 
+    @cached_property
+    def _presumed(self) -> tuple[Any, Any]:
+        """The labels' extremes, moved towards the scale's ends as far as it is trusted."""
+        low, high, trust = self.scale
+        return (
+            self.lowest - trust * np.maximum(self.lowest - low, 0),
+            self.highest + trust * np.maximum(high - self.highest, 0),
+        )
 
-def outcome_range(labeled: Units, rows: Rows, bounds: Bounds) -> Range:
-    """The range for each dataset. Rows whose count is zero play no part."""
-    y, counts = labeled.values[0], labeled.counts
-    check_bounds(bounds, "y_true", rows.y, rows.counts)
-    if plainly_binary(y, rows.proxies, bounds):
-        return ZERO_TO_ONE
+    def ends(self, z: Any) -> tuple[Any, Any]:
+        """L and U: the lowest and highest label that an interval with this quantile allows for."""
+        low, high = self.limits
+        below, above = (tail * np.where(tail > 0, z * z, 0) for tail in self._tails)
+        return self._unless_given(low - below, high + above)
 
-    present = _present(y, counts)
-    ordered = np.sort(present)
-    low, high = ordered[..., 0], ordered[..., -1]
-    distinct = 1 + np.count_nonzero(np.diff(ordered), axis=-1)
-    at_ends = [labeled.total(y == end[..., None]) for end in (low, high)]
-    seen = Seen(
-        Units(y[None], counts).moments(),
-        low,
-        high,
-        binary=is_binary(present).all(axis=-1),
-        discrete=2 * distinct <= labeled.size,
-        lone_extreme=np.minimum(*at_ends) == 1,
-    )
+    @cached_property
+    def _tails(self) -> tuple[Any, Any]:
+        """How far each tail may reach beyond its limit, over z²."""
+        open_below, open_above = self._open_sides
+        below = self._tail(self.lowest, self.highest, self.scale.low)
+        above = self._tail(self.highest, self.lowest, self.scale.high)
+        return np.where(open_below, np.inf, below), np.where(open_above, np.inf, above)
 
-    def judge(on_labeled: Array, everywhere: Array) -> Judge:
-        errors, proxy = abs(y - on_labeled), _present(everywhere, rows.counts)
-        agreement = labeled.total(errors == 0) / labeled.size
-        worst = _present(errors, counts).max(axis=-1)
-        return Judge(agreement, worst, proxy.min(axis=-1), proxy.max(axis=-1))
+    def _tail(self, extreme: Any, opposite: Any, scale_end: Any) -> Any:
+        """The fewer labels stand out from the opposite extreme, the less they show of this tail."""
+        reach, trust = extreme - self.mean, self.scale.trust
+        on_scale = np.clip(scale_end - self.mean, np.minimum(reach, 0), np.maximum(reach, 0))
+        unexpected = abs(reach - trust * on_scale)
+        if not np.any(unexpected > 0):
+            return 0.0
+        low, high = self._presumed
+        # If m of many labels stand out equally, this is 1/m.
+        one_over_m = ratio(self.variance, (opposite - self.mean) ** 2) / self.labels.size
+        return TAIL * one_over_m * abs(reach) * ratio(unexpected, high - low)
 
-    return inferred_range(seen, map(judge, labeled.values[1:], rows.proxies), bounds)
+    @cached_property
+    def _open_sides(self) -> tuple[Any, Any]:
+        """Labels that are all alike say nothing of a side on which no scale holds them.
 
+        A scale whose ends are equal has a floor and no ceiling.
+        """
+        alike = self.highest - self.lowest <= ROUNDING * abs(self.mean)
+        low, high, trust = self.scale
+        no_scale = trust == 0
+        return (
+            alike & (no_scale | (self.lowest < low)),
+            alike & (no_scale | (self.highest > high) | (high == low)),
+        )
 
-def plainly_binary(y: Array, proxies: Sequence[Array], bounds: Bounds) -> bool:
-    """Whether ``inferred_range`` would find 0 to 1 for every dataset, which saves running it."""
-    if not is_binary(y).all():
-        return False
-    if bounds is not None:
-        return tuple(bounds) == (0, 1)
-    return all(f.min() >= 0 and f.max() <= 1 for f in proxies)
-
-
-def inferred_range(seen: Seen, judges: Iterable[Judge], bounds: Bounds) -> Range:
-    """Labels that are all 0 or 1 lie in [0, 1]. Other discrete ones span the values seen."""
-    floor, ceiling = (-np.inf, np.inf) if bounds is None else bounds
-    if ceiling - floor < np.inf:
-        polarity = _polarity(seen.moments, floor, ceiling)
-        return Range((floor + ceiling) / 2, ceiling - floor, floor, ceiling, polarity)
-
-    binary = seen.binary & (bounds is None)
-    low, high = np.where(binary, 0.0, seen.low), np.where(binary, 1.0, seen.high)
-    discrete = binary | seen.discrete
-    largest_slip = 2 * np.where(high > low, high - low, np.inf)
-    # A proxy that mostly equals the label is on its scale, and shows values that the labels lack.
-    for judge in judges if np.any(discrete) else ():
-        same_scale = discrete & (judge.agreement > 0.5) & (judge.worst_error <= largest_slip)
-        low = np.where(same_scale, np.minimum(low, np.maximum(judge.low, floor)), low)
-        high = np.where(same_scale, np.maximum(high, np.minimum(judge.high, ceiling)), high)
-    binary = binary & (low == 0) & (high == 1)
-    return Range(
-        (low + high) / 2,
-        (high - low) * discrete,
-        np.where(binary, 0.0, floor),
-        np.where(binary, 1.0, ceiling),
-        _polarity(seen.moments, low, high),
-        open_ended=~binary & (seen.lone_extreme | ~discrete),
-        unknown=low == high,
-    )
-
-
-def _polarity(labels: Moments, low: Any, high: Any) -> Any:
-    """The labels' variance, over the most that their mean and range permit."""
-    mean, variance = labels.mean[0], labels.covariance[0, 0] * (1 - 1 / labels.size)
-    # With all labels at one extreme, both are zero but for rounding.
-    rounding = 1e-9 * (high - low) ** 2 + (high == low)
-    return np.clip((variance + rounding) / (abs((mean - low) * (high - mean)) + rounding), 0.5, 1)
+    def _unless_given(self, low: Any, high: Any) -> tuple[Any, Any]:
+        floor, ceiling = (-np.inf, np.inf) if self.bounds is None else self.bounds
+        return floor if floor > -np.inf else low, ceiling if ceiling < np.inf else high
 
 
 def check_bounds(bounds: Bounds, name: str, y: Array, counts: Array | None = None) -> None:
@@ -140,16 +124,3 @@ def check_bounds(bounds: Bounds, name: str, y: Array, counts: Array | None = Non
 def refuse_bounds(bounds: Bounds) -> None:
     if bounds is not None:
         raise ValueError("The published formulas make no use of bounds. Drop one of the two.")
-
-
-def is_binary(y: Array) -> Array:
-    return np.asarray((y == 0) | (y == 1))
-
-
-def _present(values: Array, counts: Array | None) -> Array:
-    """Replace each row that a dataset lacks by one that it has."""
-    if counts is None:
-        return values
-    values = np.broadcast_to(values, counts.shape)
-    commonest = np.take_along_axis(values, counts.argmax(axis=-1, keepdims=True), axis=-1)
-    return np.where(counts > 0, values, commonest)

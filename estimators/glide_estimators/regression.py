@@ -1,8 +1,8 @@
 """The default estimate: the regression estimator of survey sampling, with its error unit by unit.
 
 It is PPI++'s Ȳ + λ(f̄ᵤ − f̄ₗ) with λ = β·N/(n + N), where β is the slope of Y on f in the labels.
-Each residual counts with its label's weight and leverage in that regression, so the variance
-includes the error of fitting β. These are known as g-weights, and as HC2 and HC3.
+Each residual counts with its label's weight in that regression, known as its g-weight, so the
+variance includes the error of fitting β.
 """
 
 from dataclasses import replace
@@ -13,10 +13,14 @@ import numpy as np
 from .correction import Correction, explained_share
 from .designs import Sample
 from .inputs import Array
-from .moments import Moments, Units, select
-from .ranges import Bounds, Range, outcome_range
-from .rectifier import PROXIES, combine, residual_variance, untuned, variance_of
-from .slopes import fit_slope
+from .moments import Moments, StratifiedUnits, Units, select
+from .ranges import Bounds, Range, check_bounds
+from .scales import NO_SCALE, Scale, scale_of
+from .slopes import fit_slope, reach
+from .tuning import PROXIES, combine, residual_variance, untuned, variance_of
+
+LEAST_DIVISOR = 1e-6
+"""Keeps a divisor from zero where one unit decides a fit, and so has no residual."""
 
 
 class _Fit(NamedTuple):
@@ -30,94 +34,131 @@ class _Fit(NamedTuple):
     lam: Any = None
     slopes: Any = 0
     """How many slopes were fitted."""
-    pool_weight: Any = 0.0
-    pool_third_moment: Any = 0.0
-    """These two matter only with λ = 1, when a small pool's rows can outweigh the labels."""
+    overshoot: tuple[Any, Any] = (0.0, 0.0)
 
 
-def corrected(sample: Sample, bounds: Bounds, power_tuning: bool) -> tuple[Correction, Any]:
+def corrected(
+    sample: Sample, bounds: Bounds, power_tuning: bool, scale: Scale | None = None
+) -> tuple[Correction, Any]:
     """The estimate with all that its interval needs, and λ."""
     units, labeled = sample.labeled, sample.labeled.moments()
-    n, spread = labeled.size, labeled.covariance[0, 0]
-    rows = _labeled_rows(sample)
-    outcome = outcome_range(rows, sample.rows, bounds)
+    outcome = _outcome_range(sample, bounds, scale)
     deviations, weights = units.deviations(labeled.mean)
     if sample.unlabeled is None:
-        fit = _Fit(labeled.mean[0], deviations[0], spread)
+        fit = _Fit(labeled.mean[0], deviations[0], labeled.covariance[0, 0])
     elif power_tuning:
-        fit = _tuned(sample, labeled, deviations, outcome.open_ended | (weights is not None))
+        fit = _tuned(_winsorized(sample), labeled, deviations, weights)
     else:
         fit = _untuned(sample, labeled, deviations)
 
-    influence, weight = fit.influence, 1 / n
+    n, influence = labeled.size, fit.influence
+    weight = 1 / n
     if weights is not None:
         # As in the jackknife: a heavy unit draws the mean towards itself, and hides its residual.
-        influence = influence * (units.each(n - 1) / np.maximum(units.each(n) - weights, 1e-6))
+        others = np.maximum(units.each(n) - weights, LEAST_DIVISOR)
+        influence = influence * (units.each(n - 1) / others)
         weight = units.total(weights * weights) / n**2
-    freedom = _whole(1 / weight - 1, n - 1, fit.slopes)
-    least_weight = None
-    if sample.clustered:
-        least_weight, weight = _cluster_weights(rows, spread / n, weight, outcome)
     squares, pairs = influence * influence, n * (n - 1)
-    strata_axis = () if sample.shares is None else -1
     within = Correction(
-        fit.estimate,
-        units.total(squares) / pairs,
-        fit.pool_variance,
-        units.total(squares * influence) / (pairs * np.sqrt(pairs)) + fit.pool_third_moment,
-        np.maximum(weight, fit.pool_weight),
-        explained_share(fit.residual_variance, spread, np.expand_dims(outcome.span, strata_axis)),
-        freedom,
-        outcome,
-        on_lattice=(fit.slopes == 0) & (weights is None),
-        least_weight=least_weight,
+        estimate=fit.estimate,
+        variance=units.total(squares) / pairs,
+        pool_variance=fit.pool_variance,
+        third_moment=units.total(squares * influence) / (pairs * np.sqrt(pairs)),
+        weight=weight,
+        explained=explained_share(fit.residual_variance, labeled.covariance[0, 0]),
+        overshoot=fit.overshoot,
+        degrees_of_freedom=_whole(1 / weight - 1, n - 1, fit.slopes),
+        range=outcome,
     )
     whole = within if sample.shares is None else _over_strata(within, fit, labeled, sample)
-    # λ = 1 takes the proxy at its word, whatever the labels have shown.
-    trusted = sample.unlabeled is not None and not power_tuning
-    return replace(whole, explained=1.0) if trusted else whole, fit.lam
+    return whole, fit.lam
 
 
-def _tuned(sample: Sample, labeled: Moments, deviations: Array, uneven: Any) -> _Fit:
+def _outcome_range(sample: Sample, bounds: Bounds, scale: Scale | None) -> Range:
+    """A cluster counts as one label, its mean. Only the scale is read from its rows."""
+    y, _, counts, *_ = sample.rows
+    check_bounds(bounds, "y_true", y, counts)
+    labels = Units(sample.labeled.values[:1], sample.labeled.counts)
+    if bounds is not None:
+        scale = NO_SCALE
+    elif scale is None:
+        scale = scale_of(select(~np.isnan(y), [y], counts) if sample.clustered else labels)
+    return Range.of(labels, scale, bounds)
+
+
+def _winsorized(sample: Sample) -> Sample:
+    """Keep the pool's proxies within reach, so that a few wild ones cannot move the estimate."""
+    pool = sample.unlabeled
+    assert pool is not None
+    proxies = Units(sample.labeled.values[PROXIES], sample.labeled.counts)
+    lowest, highest = proxies.extremes(proxies.values)
+    low, high = reach(lowest, proxies.average(proxies.values), highest)
+    clipped = np.clip(pool.values, low[..., None], high[..., None])
+    return sample._replace(unlabeled=replace(pool, values=clipped))
+
+
+def _tuned(sample: Sample, labeled: Moments, deviations: Array, weights: Array | None) -> _Fit:
     assert sample.unlabeled is not None
     n, pool, each = labeled.size, sample.unlabeled.moments(), sample.labeled.each
     y, x = deviations[0], deviations[PROXIES]
-    gap, on_pool = pool.mean - labeled.mean[PROXIES], pool.size / (n + pool.size)
+    gap = pool.mean - labeled.mean[PROXIES]
+    on_pool = pool.size / (n + pool.size)
     everyone = labeled.of(PROXIES).pooled_with(pool)
     beta, inverse, tilt = fit_slope(labeled, everyone, on_pool * gap, sample.shares)
     lam = on_pool * beta
-    # A fit shrinks a residual by √(1 − h) on average, and by 1 − h where a few units dominate.
-    kept = np.maximum(1 - variance_of(x, each(inverse * (n / (n - 1)))), 1e-6)
-    np.sqrt(kept, out=kept, where=~np.asarray(uneven)[..., None] if np.any(uneven) else True)
-    residual = (y - combine(each(beta), x)) / kept
+    # A fit hides this share of the residuals' variance: 1/(n − 1) for each slope that is free.
+    leverage = np.sum(inverse * labeled.covariance[PROXIES, PROXIES], axis=(0, 1))
+    if weights is not None:
+        # Heavy units decide the slope, and theirs are also the residuals that count.
+        by_unit = variance_of(x, each(inverse * (n / (n - 1))))
+        squares = weights * weights
+        leverage = sample.labeled.total(squares * by_unit) / sample.labeled.total(squares)
+    residual = (y - combine(each(beta), x)) / each(np.sqrt(np.maximum(1 - leverage, LEAST_DIVISOR)))
+    g_weight = 1 + combine(each(n * tilt), x)
+    below, above = _overshoot(sample, labeled, beta)
     return _Fit(
-        labeled.mean[0] + combine(lam, gap),
-        (1 + combine(each(n * tilt), x)) * residual + combine(each(beta - lam), x),
-        residual_variance(labeled, beta),
-        variance_of(lam, pool.covariance) / pool.size,
-        lam,
+        estimate=labeled.mean[0] + combine(lam, gap),
+        influence=g_weight * residual + combine(each(beta - lam), x),
+        residual_variance=residual_variance(labeled, beta),
+        pool_variance=variance_of(lam, pool.covariance) / pool.size,
+        lam=lam,
         slopes=sum(inverse[k, k] != 0 for k in range(len(beta))),
+        overshoot=(on_pool * below, on_pool * above),
     )
 
 
 def _untuned(sample: Sample, labeled: Moments, deviations: Array) -> _Fit:
     assert sample.unlabeled is not None
     pool, lam = sample.unlabeled.moments(), untuned(labeled)
-    predicted = combine(sample.labeled.each(lam), deviations[PROXIES])
-    third_moment = sample.labeled.total(predicted * predicted * predicted) / labeled.size
     return _Fit(
-        labeled.mean[0] + combine(lam, pool.mean - labeled.mean[PROXIES]),
-        deviations[0] - predicted,
-        residual_variance(labeled, lam),
-        variance_of(lam, pool.covariance) / pool.size,
-        lam,
-        pool_weight=1 / pool.size,
-        pool_third_moment=third_moment / pool.size**2,
+        estimate=labeled.mean[0] + combine(lam, pool.mean - labeled.mean[PROXIES]),
+        influence=deviations[0] - combine(sample.labeled.each(lam), deviations[PROXIES]),
+        residual_variance=residual_variance(labeled, lam),
+        pool_variance=variance_of(lam, pool.covariance) / pool.size,
+        lam=lam,
+        overshoot=_overshoot(sample, labeled, lam),
     )
 
 
+def _overshoot(sample: Sample, labeled: Moments, beta: Array) -> tuple[Any, Any]:
+    """How far the pool's predictions lie below and above all the labelled ones, on average."""
+    units, pool = sample.labeled, sample.unlabeled
+    assert pool is not None
+    intercept = labeled.mean[0] - combine(beta, labeled.mean[PROXIES])
+
+    def predictions(of: Units | StratifiedUnits, proxies: Array) -> Any:
+        return of.each(intercept) + combine(of.each(beta), proxies)
+
+    fitted = predictions(units, units.values[PROXIES])
+    lowest, highest = Units(fitted, units.counts).extremes(fitted)
+    predicted = predictions(pool, pool.values)
+    below = np.maximum(lowest[..., None] - predicted, 0)
+    above = np.maximum(predicted - highest[..., None], 0)
+    return pool.average(below), pool.average(above)
+
+
 def _over_strata(strata: Correction, fit: _Fit, labeled: Moments, sample: Sample) -> Correction:
-    """Strata are summed first and corrected once, so that imagined rows do not add up to a bias."""
+    """Strata are summed first and corrected once, so that the corrections do not add up."""
     shares, free = sample.shares, labeled.size - 1
     assert shares is not None
     squares, present = shares * shares, shares > 0
@@ -127,48 +168,21 @@ def _over_strata(strata: Correction, fit: _Fit, labeled: Moments, sample: Sample
     noise = _dot(shares - squares, strata.variance + strata.pool_variance)
     of_shares = 0.0 if sample.known_shares else np.maximum(between - noise, 0) / sample.rows.size
 
-    by_design = squares * strata.weight
-    freedom = _satterthwaite(by_design, free)
-    # A stratum of discrete labels may have shown no variance yet, so there the design alone counts.
-    if np.any(continuous := strata.range.span == 0):
-        by_variance = np.minimum(freedom, _satterthwaite(squares * strata.variance, free))
-        freedom = np.where(continuous, by_variance, freedom)
-    slopes = _dot(present, fit.slopes) > 0
-    spread = _dot(shares, labeled.covariance[0, 0]) + between
+    label_variance = _dot(shares, labeled.covariance[0, 0]) + between
+    freedom = _satterthwaite(squares * strata.weight, free)
+    any_slope = _dot(present, fit.slopes) > 0
+    below, above = strata.overshoot
     return Correction(
-        estimate,
-        _dot(squares, strata.variance),
-        _dot(squares, strata.pool_variance) + of_shares,
-        _dot(squares * shares, strata.third_moment),
-        _dot(by_design, shares * strata.weight) / _dot(by_design, 1),
-        explained_share(_dot(shares, fit.residual_variance), spread, strata.range.span),
-        _whole(freedom, _dot(present, free), slopes),
-        strata.range,
-        on_lattice=~slopes,
+        estimate=estimate,
+        variance=_dot(squares, strata.variance),
+        pool_variance=_dot(squares, strata.pool_variance) + of_shares,
+        third_moment=_dot(squares * shares, strata.third_moment),
+        weight=_dot(squares, strata.weight),
+        explained=explained_share(_dot(shares, fit.residual_variance), label_variance),
+        overshoot=(_dot(shares, below), _dot(shares, above)),
+        degrees_of_freedom=_whole(freedom, _dot(present, free), any_slope),
+        range=strata.range,
     )
-
-
-def _labeled_rows(sample: Sample) -> Units:
-    if not sample.clustered:
-        return Units(sample.labeled.values, sample.labeled.counts)
-    y, proxies, counts, *_ = sample.rows
-    return select(~np.isnan(y), [y, *proxies], counts)
-
-
-def _cluster_weights(rows: Units, variance: Array, whole: Array, outcome: Range) -> tuple[Any, Any]:
-    """The weight of rows that err together: from one row's to a cluster's, by the design effect.
-
-    It is given as seen, and with four more clusters, each wholly at an extreme. A sample that
-    lacks the rare bad clusters would otherwise take its rows for independent.
-    """
-    by_row = Units(rows.values[:1], rows.counts).moments().covariance[0, 0]
-
-    def weight(extreme: Any) -> Any:
-        spread = by_row + extreme
-        found = (variance + whole * extreme) / (spread + (spread == 0))
-        return np.clip(found, 1 / rows.size, whole)
-
-    return weight(0), weight(whole * outcome.span**2)
 
 
 def _dot(weights: Array, figures: Any) -> Any:
@@ -178,8 +192,7 @@ def _dot(weights: Array, figures: Any) -> Any:
 
 
 def _satterthwaite(variances: Array, freedom: Array) -> Any:
-    variances = variances + 1e-300
-    return 1 / _dot((variances / _dot(variances, 1)[..., None]) ** 2, 1 / freedom)
+    return _dot(variances, 1) ** 2 / _dot(variances * variances, 1 / freedom)
 
 
 def _whole(effective: Any, available: Any, fitted: Any) -> Any:

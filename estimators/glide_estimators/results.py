@@ -1,7 +1,7 @@
 """What the fixed-time estimators return. Fields are floats for one dataset, arrays for a batch."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,19 +10,44 @@ from scipy.special import bdtr, ndtri, stdtrit
 
 from .correction import Correction
 from .inputs import Array, miscoverage
+from .printing import LEVEL, summary
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
-    """An estimate whose error is normal, or Student-t if it has degrees of freedom."""
+    """An estimate of a mean, which gives an interval at any level.
+
+    Built by hand, or with ``published=True``, its error is normal, or Student-t if it has degrees
+    of freedom. A default estimator's interval is corrected for few labels, and need not be centred
+    on the estimate.
+
+    Parameters
+    ----------
+    estimate : float or ndarray
+        The point estimate, with one entry for each dataset of a batch.
+    standard_error : float or ndarray
+        For a default estimator, it is the one that the width of the 95% interval implies.
+    degrees_of_freedom : float or ndarray, optional
+        Those of Student's quantile.
+    lam : float or ndarray, optional
+        The weight λ on the proxy: one for each stratum or proxy where there are several.
+    n_labeled : int or ndarray, optional
+        The number of labelled rows.
+
+    Examples
+    --------
+    >>> Estimate(0.62, standard_error=0.05)
+    0.620, 95% interval 0.522 to 0.718
+    """
 
     estimate: Any
     standard_error: Any
     degrees_of_freedom: Any = None
     lam: Any = None
-    """The weight λ on the proxy: one per stratum or proxy where there are several."""
+    n_labeled: Any = None
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        """The lower and the upper bound at this level."""
         upper_tail = 1 - miscoverage(confidence_level) / 2
         if self.degrees_of_freedom is None:
             margin = ndtri(upper_tail) * self.standard_error
@@ -30,30 +55,36 @@ class Estimate:
             margin = stdtrit(self.degrees_of_freedom, upper_tail) * self.standard_error
         return self.estimate - margin, self.estimate + margin
 
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled)
 
-@dataclass(frozen=True)
+
 class CorrectedEstimate(Estimate):
     """An estimate whose interval allows for few labels, and so need not be centred on it."""
 
-    # These follow from the correction, so dataclasses.replace must not seem to change them.
-    estimate: Any = field(init=False)
-    standard_error: Any = field(init=False)
-    degrees_of_freedom: Any = field(init=False)
-    correction: Correction = field(repr=False, compare=False, kw_only=True)
+    def __init__(self, correction: Correction, lam: Any, n_labeled: Any) -> None:
+        self.correction = correction
+        # The fields are frozen, and the standard error is left until it is asked for.
+        vars(self).update(
+            estimate=correction.centre,
+            degrees_of_freedom=correction.degrees_of_freedom,
+            lam=lam,
+            n_labeled=n_labeled,
+        )
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "estimate", self.correction.centre)
-        object.__setattr__(self, "standard_error", self.correction.standard_error)
-        object.__setattr__(self, "degrees_of_freedom", self.correction.degrees_of_freedom)
+    @cached_property
+    def standard_error(self) -> Any:
+        return self.correction.standard_error
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
-        middle, margin = self.reach(confidence_level)
-        return self.correction.limited(middle - margin, middle + margin)
+        z, t = self.quantiles(confidence_level)
+        return self.correction.interval(self.correction.margins(z, t), t)
 
-    def reach(self, confidence_level: float) -> tuple[Any, Any]:
+    def quantiles(self, confidence_level: float) -> tuple[Any, Any]:
+        """The normal quantile z, and Student's t."""
         upper_tail = 1 - miscoverage(confidence_level) / 2
         distinct, position = self._freedoms
-        return self.correction.reach(ndtri(upper_tail), stdtrit(distinct, upper_tail)[position])
+        return ndtri(upper_tail), stdtrit(distinct, upper_tail)[position]
 
     @cached_property
     def _freedoms(self) -> tuple[Array, Array]:
@@ -64,16 +95,40 @@ class CorrectedEstimate(Estimate):
         distinct, position = np.unique(freedom, return_inverse=True)
         return distinct, position.reshape(freedom.shape)
 
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, self.correction.range)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class BootstrapEstimate:
-    """The mean and spread of the sorted bootstrap ``draws``; intervals are their percentiles."""
+    """An estimate of a mean with its bootstrap draws, which gives an interval at any level.
+
+    With ``published=True`` the interval runs between percentiles of the draws. By default it is
+    the one that is corrected for few labels, widened if those percentiles lie further apart.
+
+    Parameters
+    ----------
+    estimate, standard_error : float or ndarray
+        As published, the mean and spread of the draws. By default, as for `Estimate`.
+    draws : ndarray
+        The published method's draws, sorted along the last axis.
+    n_labeled : int or ndarray, optional
+        The number of labelled rows.
+
+    Examples
+    --------
+    >>> draws = np.linspace(0, 1, 201)
+    >>> BootstrapEstimate(draws.mean(), draws.std(), draws)
+    0.500, 95% interval 0.025 to 0.975
+    """
 
     estimate: Any
     standard_error: Any
-    draws: Array = field(repr=False)
+    draws: Array
+    n_labeled: Any = None
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        """The lower and the upper bound at this level."""
         tail = miscoverage(confidence_level) / 2
         return self._percentile(tail), self._percentile(1 - tail)
 
@@ -83,40 +138,59 @@ class BootstrapEstimate:
         low, high = self.draws[..., int(below)], self.draws[..., int(below) + 1]
         return low + fraction * (high - low)
 
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False, kw_only=True)
 class CorrectedBootstrap(BootstrapEstimate):
-    """The corrected interval, with the draws' percentiles in place of a normal distribution's."""
+    """The corrected interval, widened to the published one's width if that is more."""
 
-    analytic: CorrectedEstimate = field(repr=False)
-    draws_mean: Any = field(repr=False)
-    draws_spread: Any = field(repr=False)
+    analytic: CorrectedEstimate
+    published: BootstrapEstimate
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
-        middle, margin = self.analytic.reach(confidence_level)
-        normal = ndtri(1 - miscoverage(confidence_level) / 2) * self.draws_spread
-        scale = np.minimum(margin / (normal + (normal == 0)), 1) ** 2
-        below, above = (
-            np.sqrt(abs(margin**2 + scale * ((end - self.draws_mean) ** 2 - normal**2)))
-            for end in super().interval(confidence_level)
-        )
-        return self.analytic.correction.limited(middle - below, middle + above)
+        correction = self.analytic.correction
+        z, t = self.analytic.quantiles(confidence_level)
+        below, above = correction.margins(z, t)
+        lower, upper = self.published.interval(confidence_level)
+        extra = np.maximum((upper - lower) - (below + above), 0) / 2
+        return correction.interval((below + extra, above + extra), t)
+
+    def __repr__(self) -> str:
+        outcome = self.analytic.correction.range
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, outcome)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class QuantileEstimate:
-    """A sample quantile. Its interval runs between two order statistics and never undercovers."""
+    """A sample quantile. Its interval runs between two order statistics and never undercovers.
+
+    Parameters
+    ----------
+    quantile : float
+        Which quantile it is: 0.5 for the median.
+    ordered : ndarray
+        The labels, sorted along the last axis.
+    ranks : ndarray
+        How many rows lie at or before each ordered value.
+
+    Examples
+    --------
+    >>> QuantileEstimate(0.5, np.arange(10.0, 30), ranks=np.arange(1, 21))
+    19.00, 95% interval 15.00 to 24.00 (20 labels)
+    """
 
     quantile: float
-    ordered: Array = field(repr=False)
-    ranks: Array = field(repr=False)
-    """How many rows lie at or before each ordered value."""
+    ordered: Array
+    ranks: Array
 
     @property
     def estimate(self) -> Any:
         return self._ranked(np.ceil(np.round(self.quantile * self.ranks[..., -1], 9)))
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Any, Any]:
+        """The lower and the upper bound at this level. With too few labels, one is infinite."""
         tail, sizes = miscoverage(confidence_level) / 2, self.ranks[..., -1]
         low, high = np.empty(sizes.shape), np.empty(sizes.shape)
         for n in np.unique(sizes).astype(int):
@@ -127,6 +201,9 @@ class QuantileEstimate:
             np.where(low < 1, -np.inf, self._ranked(low))[()],
             np.where(high > sizes, np.inf, self._ranked(high))[()],
         )
+
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.ranks[..., -1])
 
     def _at_most(self, rows: int, size: int) -> float:
         """The chance that no more than so many rows fall below the quantile."""

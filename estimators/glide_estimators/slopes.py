@@ -6,12 +6,16 @@ import numpy as np
 
 from .inputs import Array
 from .moments import Moments
-from .rectifier import PROXIES, combine, tune
+from .tuning import PROXIES, combine, tune
 
 RIDGE = 1
-"""The slope is fitted as if so many more rows had a proxy that says nothing."""
-BORROWED = 10
-"""A stratum's slope is fitted as if so many more rows had the slope of all strata together."""
+"""For each slope that is fitted, so many more rows are imagined in which the proxy says nothing.
+
+In a stratum they have the slope of all strata together.
+"""
+
+REACH = 2
+"""A slope is followed so many times as far from their mean as the labelled proxies go."""
 
 
 class Slope(NamedTuple):
@@ -26,7 +30,8 @@ def fit_slope(labeled: Moments, everyone: Moments, gap: Array, shares: Array | N
     """``everyone`` holds the proxies of all rows, and ``shares`` the strata's shares of them."""
     xx = labeled.covariance[PROXIES, PROXIES] * (labeled.size - 1)
     xy = labeled.covariance[PROXIES, 0] * (labeled.size - 1)
-    inverse = _inverse(everyone, xx + (RIDGE if shares is None else BORROWED) * everyone.covariance)
+    slopes = _rank(everyone) if shares is None else np.count_nonzero(shares, -1, keepdims=True)
+    inverse = _inverse(everyone, xx + RIDGE * slopes * everyone.covariance)
     beta, tilt = combine(xy[:, None], inverse), combine(gap[:, None], inverse)
     if shares is None:
         return Slope(beta, inverse, tilt)
@@ -49,3 +54,15 @@ def _inverse(proxies: Moments, matrix: Array) -> Array:
     system = proxies._replace(covariance=matrix)
     identity = np.eye(len(matrix)).reshape(*matrix.shape[:2], *[1] * (matrix.ndim - 2))
     return np.array([tune(system, unit) for unit in np.broadcast_to(identity, matrix.shape)])
+
+
+def _rank(proxies: Moments) -> Any:
+    """How many proxies there are, less those that add nothing to the others."""
+    if len(proxies.mean) == 1:
+        return 1
+    return np.count_nonzero(np.diagonal(_inverse(proxies, proxies.covariance)), axis=-1)
+
+
+def reach(lowest: Any, mean: Any, highest: Any) -> tuple[Any, Any]:
+    """The proxies between which a slope is followed, from those of the labelled rows."""
+    return mean + REACH * (lowest - mean), mean + REACH * (highest - mean)

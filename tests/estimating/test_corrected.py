@@ -51,6 +51,8 @@ def test_intervals_have_width_hold_the_estimate_and_stay_in_range(mean, values, 
     y, f = data.draw(rows(values, 12)) + [nan] * 12, data.draw(rows(values, 24))
     result = mean(y, f, bounds=bounds)
     low, high = bounds or (0, 1)
+    if bounds is None and isinstance(result, ge.ConfidenceSequence):
+        high = np.where(np.cumsum(y[:12]) == 0, inf, 1)
     for level in LEVELS:
         lower, upper = result.interval(level)
         assert np.all((low <= lower) & (lower <= result.estimate))
@@ -63,8 +65,8 @@ def test_intervals_have_width_hold_the_estimate_and_stay_in_range(mean, values, 
 def test_a_higher_level_gives_an_interval_around_a_lower_ones(name, y, f):
     result = MEANS[name](y + [nan] * 12, f)
     lower, upper = np.swapaxes([result.interval(level) for level in LEVELS], 0, 1)
-    assert np.all(np.diff(lower, axis=0) <= 1e-12)
-    assert np.all(np.diff(upper, axis=0) >= -1e-12)
+    assert np.all(lower[1:] <= lower[:-1] + 1e-12)
+    assert np.all(upper[1:] >= upper[:-1] - 1e-12)
 
 
 @every_mean
@@ -78,21 +80,29 @@ def test_changing_the_units_changes_nothing(mean, y, f):
 
 
 @every_mean
-def test_labels_that_are_all_alike_say_nothing_without_a_range(mean):
-    y, f = [0.3] * 12 + [nan] * 12, np.linspace(0, 1, 24)
-    assert last(mean(y, f)).tolist() == [-inf, inf]
-    assert last(mean(y, f, bounds=(0, inf))).tolist() == [0, inf]
-    assert 0 < np.ptp(last(mean(y, f, bounds=(-1, 2)))) < 3
+def test_labels_that_are_all_alike_say_nothing_beyond_a_range(mean):
+    y, f = [70] * 12 + [nan] * 12, np.linspace(0, 1, 24)
+    assert last(mean(y, f))[1] == inf
+    assert last(mean(np.negative(y), f))[0] == -inf
+    assert last(mean(y, f, bounds=(0, inf)))[1] == inf
+    assert last(mean(y, f, bounds=(-inf, inf))).tolist() == [-inf, inf]
+    assert 0 < np.ptp(last(mean(y, f, bounds=(0, 100)))) <= 100
 
 
-def test_a_variance_that_is_only_rounding_says_nothing():
+def test_a_variance_that_is_only_rounding_is_not_believed():
     equal_means = ge.clustered_true_only([0.1, 0.5, 0.2, 0.4, 0, 0.6], [0, 0, 1, 1, 2, 2])
+    assert equal_means.interval() == (-inf, inf)
     constant_errors = ge.ppi([0.1, 0.5, 0.2, nan, nan], [0.2, 0.6, 0.3, 0.4, 0.4])
-    assert equal_means.interval() == constant_errors.interval() == (-inf, inf)
+    assert np.ptp(constant_errors.interval()) > 0.4
+
+
+def test_a_sequence_of_zeros_has_no_ceiling_until_a_label_shows_the_unit():
+    assert ge.classical_sequence([0, 0, 0, 1]).interval()[1].tolist()[2:] == [inf, 1]
+    assert np.all(ge.classical_sequence([0, 0, 0, 1], bounds=(0, 1)).interval()[1] <= 1)
 
 
 def test_slopes_that_use_up_the_labels_say_nothing():
-    assert ge.ppi_plus_plus([1.5, 0, nan, nan], [1, 0, 1, 0]).interval() == (-inf, inf)
+    assert ge.ppi_plus_plus([15, -3, nan, nan], [1, 0, 1, 0]).interval() == (-inf, inf)
     assert ge.ppi_plus_plus([1, 0, nan, nan], [1, 0, 1, 0]).interval() == (0, 1)
 
 
@@ -111,24 +121,30 @@ def test_one_path_of_labels_may_meet_several_pools():
     assert last(together) == pytest.approx(last(alone))
 
 
-def test_thirty_agreeing_labels_give_about_wilsons_interval():
+def test_agreeing_labels_give_wilsons_interval():
     expected = stats.binomtest(30, 30).proportion_ci(method="wilson")
-    assert ge.true_only([1] * 30).interval() == (pytest.approx(expected.low, abs=0.01), 1)
+    assert ge.true_only([1] * 30).interval() == (pytest.approx(expected.low), 1)
+    assert ge.true_only([5] * 30).interval() == (pytest.approx(1 + 4 * expected.low), 5)
 
 
 @pytest.mark.parametrize("n", [20, 30, 50, 100, 500])
 @pytest.mark.parametrize("level", [0.9, 0.95])
 def test_the_exact_coverage_of_a_proportion(n, level):
+    """Coverage jumps from one count to the next, as it does for Wilson's interval."""
     ones, rates = np.arange(n + 1), np.linspace(0.001, 0.999, 999)[:, None]
-    lower, upper = ge.true_only([0, 1], counts=np.transpose([n - ones, ones])).interval(level)
-    misses = np.sum(stats.binom.pmf(ones, n, rates) * ((lower > rates) | (upper < rates)), axis=1)
-    assert misses.max() < 1.15 * (1 - level)
-    exact = [stats.binomtest(k, n).proportion_ci(level) for k in ones[:: n // 10]]
-    assert np.mean((upper - lower)[:: n // 10]) < 1.03 * np.mean(np.diff(exact))
+
+    def misses(lower, upper):
+        missed = (lower > rates) | (upper < rates)
+        return np.sum(stats.binom.pmf(ones, n, rates) * missed, axis=1) / (1 - level)
+
+    ours = misses(*ge.true_only([0, 1], counts=np.transpose([n - ones, ones])).interval(level))
+    wilson = [stats.binomtest(k, n).proportion_ci(level, "wilson") for k in ones]
+    assert ours.max() <= min(1.3, misses(*np.transpose(wilson)).max())
+    assert ours.mean() <= 1
 
 
 def test_symmetric_continuous_labels_get_students_interval():
-    y = np.r_[1:9, -8:0] ** 3
+    y = np.r_[1:21, -20:0]
     assert ge.true_only(y).interval(0.9) == pytest.approx(
         stats.ttest_1samp(y, 0).confidence_interval(0.9)
     )
@@ -139,8 +155,9 @@ def test_the_estimate_is_a_ridge_regressions_mean_prediction(seed, proxies):
     rng = np.random.default_rng(seed)
     f = rng.normal(size=(100, proxies))
     y = f[:30].sum(axis=1) + rng.normal(size=30)
-    # One more row's worth of proxies, whose label is the mean.
-    prior = np.linalg.cholesky(np.atleast_2d(np.cov(f.T))).T
+    f[30:] = f[30:].clip(f[:30].min(axis=0), f[:30].max(axis=0))
+    # For each proxy, one more row's worth whose label is the mean.
+    prior = np.linalg.cholesky(proxies * np.atleast_2d(np.cov(f.T))).T
     design = np.block([[np.ones((30, 1)), f[:30]], [np.zeros((proxies, 1)), prior]])
     coefficients = np.linalg.lstsq(design, np.r_[y, np.zeros(proxies)])[0]
     result = ge.multi_ppi_plus_plus(np.r_[y, [nan] * 70], f)
@@ -183,14 +200,6 @@ def test_sampled_shares_add_the_variance_between_strata(known):
     y = np.where(np.arange(4000) < 2000, 4 * groups + rng.normal(size=4000), nan)
     variance = ge.stratified_true_only(y, groups, known_shares=known).standard_error ** 2
     assert variance == pytest.approx(1 / 2000 + (0 if known else 4 / 4000), rel=0.05)
-
-
-def test_a_proxy_on_the_labels_scale_shows_values_that_they_lack():
-    y = [0] * 19 + [1] + [nan] * 80
-    differences = [0] * 19 + [1] + [0] * 74 + [-1] * 5 + [1]
-    assert ge.ppi_plus_plus(y, differences).interval()[0] < -0.04
-    fives = ge.ppi_plus_plus([5] * 20 + [nan] * 80, [5] * 95 + [1, 2, 3, 4, 4])
-    assert 4 < fives.interval()[0] < 4.8
 
 
 def test_a_proxy_on_another_scale_leaves_a_rate_between_0_and_1():

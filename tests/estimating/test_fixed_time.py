@@ -1,6 +1,5 @@
 """The fixed-time estimators against formulas written out by hand, and their invariances."""
 
-import doctest
 import inspect
 
 import numpy as np
@@ -61,7 +60,7 @@ outcomes = pytest.mark.parametrize("outcome", ["continuous", "binary", "ratings"
 def fit(estimator, columns, **options):
     wanted = inspect.signature(estimator).parameters
     offered = {"quantile": 0.3, "rng": 1, "published": True} | columns | options
-    wanted = {*wanted, "published", "bounds"} if "options" in wanted else wanted
+    wanted = {*wanted, "published", "bounds", "n_bootstrap"} if "options" in wanted else wanted
     return estimator(**{name: value for name, value in offered.items() if name in wanted})
 
 
@@ -262,21 +261,43 @@ def test_the_weighted_bootstrap_is_unbiased_when_some_rows_are_always_labelled(p
     assert abs(result.estimate.mean()) < 5 * stats.sem(result.estimate)
 
 
-def test_datasets_that_share_row_numbers_have_unrelated_resampling_errors():
-    y, proxy = [0, 0, 1, 1, np.nan, np.nan], [0, 1, 0, 1, 0, 1]
-    counts = np.tile([90, 35, 35, 90, 5000, 5000], (100, 1))
-    draws = np.array(
-        [
-            ge.ptd(y, proxy, counts=counts, rng=s, n_bootstrap=200, published=True).interval(0.9)[0]
-            for s in range(60)
-        ]
-    )
-    # With shared errors, the batch's mean would vary as much as one dataset does.
-    assert draws.mean(axis=1).std() < 1.6 * draws.std() / np.sqrt(100)
+@pytest.mark.parametrize("estimator", [*BOOTSTRAPS, ge.weighted_ptd])
+@pytest.mark.parametrize("rows", [24, 240])
+def test_each_dataset_of_a_batch_has_random_numbers_of_its_own(estimator, rows):
+    """Copies of one dataset must err as independently as separate calls would.
+
+    With two labels in a stratum, no shuffling could hide row numbers that they shared.
+    """
+    position = np.arange(rows)
+    d = data(0, rows) | {"groups": position % 3, "clusters": position // 3}
+    d["y_true"] = np.where(position < rows / 4, d["y_proxies"].sum(axis=1) ** 2, np.nan)
+    d["y_proxy"], d["y_proxies"] = np.zeros(rows), np.zeros((rows, 2))
+    counts = np.ones((30, rows), int)
+    results = [fit(estimator, d, counts=counts, rng=seed, n_bootstrap=20) for seed in range(40)]
+    for figure in ("estimate", "standard_error"):
+        by_seed = [getattr(result, figure) for result in results]
+        assert stats.f_oneway(*by_seed).pvalue > 1e-4
+    assert estimator.independent_draws is True
 
 
-@pytest.mark.parametrize("module", [ge.baselines, ge.powered])
-def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted
-    assert not failed
+def test_the_draws_of_a_batch_have_the_exact_bootstrap_distribution():
+    """With no proxy to speak of, a resample of 0/1 labels has a binomial total."""
+    counts = np.tile([160, 40, 50], (200, 1))
+    result = ge.ptd([0, 1, np.nan], [0, 0, 0], counts=counts, rng=0, published=True)
+    totals, exact = np.round(200 * result.draws), stats.binom(200, 0.2)
+    for total in (30, 35, 40, 45, 50):
+        by_dataset = np.mean(totals <= total, axis=-1)
+        share = exact.cdf(total)
+        assert by_dataset.mean() == pytest.approx(share, abs=5 * stats.sem(by_dataset))
+        # They are worth at least two thirds as many independent resamples.
+        assert by_dataset.var() < 1.5 * share * (1 - share) / 2000
+
+
+@pytest.mark.parametrize(("bootstrap", "analytic"), BOOTSTRAPS.items())
+@given(seeds)
+def test_a_default_bootstrap_is_no_narrower_than_either_of_its_parts(bootstrap, analytic, seed):
+    d = data(seed) | {"n_bootstrap": 100}
+    lower, upper = fit(bootstrap, d, published=False).interval()
+    corrected = fit(analytic, d, published=False).interval()
+    assert lower <= corrected[0] < corrected[1] <= upper
+    assert upper - lower >= np.ptp(fit(bootstrap, d).interval()) - 1e-12

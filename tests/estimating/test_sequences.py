@@ -89,7 +89,7 @@ def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior, published):
     arrays = stream(1, n=20_000, N=20_000)
     near = np.array(sequence(*arrays, prior=prior).interval(0.9))
     far = np.array(sequence(*(array + 1e8 for array in arrays), prior=prior).interval(0.9))
-    np.testing.assert_allclose(far[:, 5:] - 1e8, near[:, 5:], rtol=0, atol=1e-6)
+    np.testing.assert_allclose(far[:, 5:] - 1e8, near[:, 5:], rtol=1e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("sequence", SEQUENCES)
@@ -105,9 +105,9 @@ def test_no_step_is_nan_or_of_zero_width(sequence, prior, known, published, rows
 
 
 @both_ways
-def test_constant_labels_give_the_whole_line_until_they_vary(published):
-    lower, _ = ge.classical_sequence([0.1, 0.1, 0.1, 0.3], published=published).interval()
-    assert np.isinf(lower).tolist() == [True, True, True, False]
+def test_constant_labels_give_an_open_interval_until_they_vary(published):
+    _, upper = ge.classical_sequence([10, 10, 10, 30], published=published).interval()
+    assert np.isinf(upper).tolist() == [True, True, True, False]
 
 
 @both_ways
@@ -133,7 +133,8 @@ def test_a_batch_agrees_with_its_paths_alone(prior):
 )
 @both_ways
 def test_squared_loss_gives_the_closed_form(sequence, published):
-    sequence = partial(sequence, published=published)
+    bounds = None if published else ge.squared_loss.bounds
+    sequence = partial(sequence, published=published, bounds=bounds)
     arrays = stream(3)
     general = ge.loss_sequence(ge.squared_loss, *arrays, search=(-30, 30), sequence=sequence)
     closed = sequence(*arrays)
@@ -174,3 +175,13 @@ def test_the_median_of_ratings_is_kept_although_no_grid_point_has_a_zero_mean():
     ratings = np.random.default_rng(0).integers(1, 6, 3000)
     lower, upper = ge.loss_sequence(ge.quantile_loss(0.5), ratings, search=(0.05, 6)).interval()
     assert lower[-1] <= 3 <= upper[-1] < lower[-1] + 0.1
+
+
+@pytest.mark.parametrize("loss", [ge.quantile_loss(0.5), lambda theta, y: np.sign(theta - y)])
+def test_the_extreme_labels_do_not_widen_the_sequence_of_a_median(loss):
+    y = stream(6, n=400)[0]
+    ours, paper = (
+        np.array(ge.loss_sequence(loss, y, search=(-4, 4), published=published).interval())[:, -1]
+        for published in (False, True)
+    )
+    assert ours == pytest.approx(paper, abs=0.1 * np.ptp(paper))

@@ -1,24 +1,14 @@
 """What is known after each label: the labelled rows so far, and the pool of unlabelled proxies."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..inputs import Array, Values, finite
 from ..moments import Moments, Units
-from ..ranges import (
-    ZERO_TO_ONE,
-    Bounds,
-    Judge,
-    Range,
-    Seen,
-    check_bounds,
-    inferred_range,
-    is_binary,
-    plainly_binary,
-)
-from .running import running_moments
+from ..ranges import Bounds, Range, check_bounds
+from ..scales import NO_SCALE, RATE, is_binary, trust_in_scale, usual_scale
+from .running import running_extremes, running_moments
 
 
 class Pool(NamedTuple):
@@ -33,10 +23,45 @@ class Pool(NamedTuple):
             return Moments(*(np.asarray(part)[..., None] for part in whole))
         return Moments(*(part[..., self.sizes - 1] for part in running_moments(self.values[None])))
 
-    def extreme(self, which: np.ufunc) -> Any:
+    def extremes(self) -> tuple[Any, Any]:
         if self.sizes is None:
-            return which.reduce(self.values, axis=-1, keepdims=True)
-        return which.accumulate(self.values, axis=-1)[..., self.sizes - 1]
+            return self.values.min(axis=-1, keepdims=True), self.values.max(axis=-1, keepdims=True)
+        lowest, highest = running_extremes(self.values)
+        return lowest[..., self.sizes - 1], highest[..., self.sizes - 1]
+
+    def overshoot(self, lowest: Array, highest: Array) -> tuple[Array, Array]:
+        """How far its values lie below and above each step's limits, on average.
+
+        A growing pool is sorted afresh only when it has doubled, which keeps the time linear.
+        """
+        least, most = self.extremes()
+        outside = (least < lowest) | (most > highest)
+        lowest, highest = (np.broadcast_to(limit, outside.shape) for limit in (lowest, highest))
+        values = np.broadcast_to(self.values, (*outside.shape[:-1], self.values.shape[-1]))
+        if self.sizes is None:
+            used = np.full(outside.shape[-1], values.shape[-1])
+        else:
+            used = 2 ** np.log2(self.sizes).astype(np.intp)
+        needed = outside.reshape(-1, len(used)).any(axis=0)
+        below, above = np.zeros(outside.shape), np.zeros(outside.shape)
+        for size in np.unique(used[needed]):
+            steps = needed & (used == size)
+            ordered = np.sort(values[..., :size])
+            below[..., steps] = _mean_shortfall(ordered, lowest[..., steps])
+            above[..., steps] = _mean_shortfall(-ordered[..., ::-1], -highest[..., steps])
+        return below, above
+
+
+def _mean_shortfall(ordered: Array, limits: Array) -> Array:
+    """The mean of max(limit − value, 0) over sorted values, for each limit."""
+    count = np.empty(limits.shape, np.intp)
+    for path in np.ndindex(limits.shape[:-1]):
+        count[path] = ordered[path].searchsorted(limits[path])
+    # Distances from the least value keep their digits when the mean is large.
+    least = ordered[..., :1]
+    sums = np.cumsum(ordered[..., : count.max() + 1] - least, axis=-1)
+    total = np.take_along_axis(sums, np.maximum(count - 1, 0), axis=-1)
+    return np.asarray(np.maximum(count * (limits - least) - total, 0) / ordered.shape[-1])
 
 
 def read_pool(proxy_unlabeled: Values, pool_sizes: Values | None, steps: int) -> Pool:
@@ -56,24 +81,30 @@ def read_pool(proxy_unlabeled: Values, pool_sizes: Values | None, steps: int) ->
     return Pool(pool, whole)
 
 
-def running_range(rows: Array, labeled: Moments, pool: Pool | None, bounds: Bounds) -> Range:
-    """The outcome's range at each step. ``rows`` holds the labels, and last their proxies."""
-    y, f, n = rows[0], rows[-1], labeled.size
+def running_range(y: Array, labels: Moments, bounds: Bounds, pool: Pool | None = None) -> Range:
+    """The outcome's range at each step. A ``pool`` holds more values of the same outcome."""
     check_bounds(bounds, "y_labeled", y)
-    if plainly_binary(y, [] if pool is None else [f, pool.values], bounds):
-        return ZERO_TO_ONE
+    lowest, highest = running_extremes(y)
+    if pool is not None:
+        least, most = pool.extremes()
+        lowest, highest = np.minimum(lowest, least), np.maximum(highest, most)
+    if bounds is not None:
+        scale = NO_SCALE
+    elif is_binary(y).all():
+        scale = RATE
+    else:
+        scale = usual_scale(lowest, highest, _running_trust(y))
+    # Zeros have no unit, so they may be costs of any size. A sequence can wait for one to show.
+    only_zeros = (lowest == 0) & (highest == 0)
+    if only_zeros.any():
+        scale = scale._replace(high=scale.high * ~only_zeros)
+    return Range(labels, lowest, highest, scale, bounds)
 
-    def so_far(which: np.ufunc, values: Array) -> Any:
-        return which.accumulate(values, axis=-1)
 
-    # Neighbours are equal at least a tenth of the time if there are ten values or fewer.
-    discrete = 10 * np.cumsum(np.diff(y, prepend=np.nan) == 0, axis=-1) >= n
-    extremes = so_far(np.minimum, y), so_far(np.maximum, y)
-    seen = Seen(labeled, *extremes, so_far(np.logical_and, is_binary(y)), discrete, ~discrete)
-
-    def judges() -> Iterator[Judge]:
-        if pool is not None:
-            low, high = (end(so_far(end, f), pool.extreme(end)) for end in (np.minimum, np.maximum))
-            yield Judge(np.cumsum(y == f, axis=-1) / n, so_far(np.maximum, abs(y - f)), low, high)
-
-    return inferred_range(seen, judges(), bounds)
+def _running_trust(y: Array) -> Array:
+    """It is found afresh only when the labels have doubled, which keeps the time linear."""
+    trust = np.empty(y.shape)
+    for doublings in range(y.shape[-1].bit_length()):
+        n = 2**doublings
+        trust[..., n - 1 : 2 * n - 1] = trust_in_scale(Units(y[None, ..., :n]))[..., None]
+    return trust

@@ -1,47 +1,97 @@
 """Confidence sequences for the minimiser of a convex loss in one parameter."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..inputs import Array, Values, finite, fraction, same_length, same_order
+from ..printing import LEVEL, summary
+from ..traits import vectorized
+from .corrected import CorrectedSequence
 from .means import classical_sequence, ppi_plus_plus_sequence
 from .settings import ConfidenceSequence
 
 
 @dataclass(frozen=True)
 class Loss:
-    """A convex loss, given by ``subgradient(theta, y)``, or ``(theta, y, x)`` with a covariate.
+    """A convex loss in one parameter θ, for `loss_sequence`.
 
-    Bounds are rounded outwards to the search grid. If the subgradient is ``smooth`` in θ, they are
-    interpolated between grid points instead.
+    Parameters
+    ----------
+    subgradient : callable
+        ``subgradient(theta, y)``, or ``subgradient(theta, y, x)`` with a covariate.
+    smooth : bool, default False
+        Whether the subgradient is smooth in θ. If so, bounds are interpolated between the points
+        of the search grid. If not, they are rounded outwards to it.
+    bounds : (float, float), default (-inf, inf)
+        The least and greatest value that the subgradient can take.
+
+    Examples
+    --------
+    >>> huber = Loss(lambda theta, y: np.clip(theta - y, -1, 1), smooth=True, bounds=(-1, 1))
+    >>> huber.subgradient(0.5, np.array([0, 9]))
+    array([ 0.5, -1. ])
     """
 
     subgradient: Callable[..., Array]
     smooth: bool = False
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
 
 squared_loss = Loss(lambda theta, y: theta - y, smooth=True)
+"""The loss whose minimiser is the mean."""
 
 
 def quantile_loss(quantile: float) -> Loss:
+    """The pinball loss, whose minimiser is a quantile.
+
+    Parameters
+    ----------
+    quantile : float
+        Between 0 and 1. The median is 0.5.
+
+    Returns
+    -------
+    Loss
+
+    Examples
+    --------
+    >>> quantile_loss(0.75).subgradient(2, np.array([1, 3]))
+    array([ 0.25, -0.75])
+    """
     fraction("quantile", quantile, "The median is 0.5.")
-    return Loss(lambda theta, y: (y <= theta) - quantile)
+    return Loss(lambda theta, y: (y <= theta) - quantile, bounds=(-quantile, 1 - quantile))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class LossSequence:
     """At each step, the range of θ at which the mean subgradient may be zero.
 
-    A bound is infinite where the set reaches that edge of the search range.
+    `loss_sequence` makes it. A bound is infinite where the set reaches that edge of the search
+    range. It prints its last step.
+
+    Parameters
+    ----------
+    grid : ndarray
+        The values of θ that are tried, evenly spaced.
+    smooth : bool
+        Whether bounds are interpolated between them.
+    at : callable
+        Gives the `ConfidenceSequence` of the mean subgradient at one θ.
+
+    Examples
+    --------
+    >>> y = np.tile([1.0, 2, 3, 4], 25)
+    >>> LossSequence(np.linspace(0, 5, 51), False, lambda theta: classical_sequence(theta - y))
+    2.500, 95% sequence 2.100 to 2.900 (100 labels)
     """
 
     grid: Array
     smooth: bool
-    at: Callable[[float], ConfidenceSequence] = field(repr=False)
+    at: Callable[[float], ConfidenceSequence]
 
     @cached_property
     def estimate(self) -> Array:
@@ -51,7 +101,11 @@ class LossSequence:
         return np.where(found, lower, np.nan) / 2 + np.where(found, upper, np.nan) / 2
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and the upper bounds, which hold at all steps at once at this level."""
         return self._bracket(lambda fit: fit.interval(confidence_level))
+
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.estimate.shape[-1], by_step=True)
 
     def _bracket(
         self, bounds: Callable[[ConfidenceSequence], tuple[Array, Array]]
@@ -61,36 +115,42 @@ class LossSequence:
         The mean subgradient rises with θ. So the set starts where its upper bound first reaches
         zero, and ends where its lower bound last leaves zero. A θ with no variance, such as one
         beyond all labels for a quantile, says nothing and is passed over.
+
+        A corrected bound is also wide at a θ beyond all labels but a few. There, a θ that is ruled
+        out rules out all those further from the estimate, as convexity allows.
         """
         lower: Any = -np.inf
         upper: Any = np.inf
         started: Any = np.False_
-        for theta, low, high, cross_low, cross_high in self._scan(bounds):
+        last: Any = np.nan
+        for theta in self.grid:
+            fit = self.at(theta)
+            low, high = now = np.array(bounds(fit))
+            cross_low, cross_high = self._crossings(theta, last, now)
+            last = now
+            corrected = isinstance(fit, CorrectedSequence)
+            if corrected:
+                started = started & (high >= 0)
             enters = (high >= 0) & (high < np.inf) & ~started
             lower = np.where((high < 0) & ~started, theta, lower)
             if self.smooth:
                 lower = np.where(enters & (lower > -np.inf), np.fmax(cross_high, lower), lower)
             started = started | enters
             upper = np.where((low > 0) & (upper == np.inf), np.fmin(cross_low, theta), upper)
-            upper = np.where((low <= 0) & (low > -np.inf), np.inf, upper)
+            if not corrected:
+                upper = np.where((low <= 0) & (low > -np.inf), np.inf, upper)
         return np.minimum(lower, upper), np.maximum(lower, upper)
 
-    def _scan(
-        self, bounds: Callable[[ConfidenceSequence], tuple[Array, Array]]
-    ) -> Iterator[tuple[float, Array, Array, Any, Any]]:
-        """Each θ, its bounds, and where lines from the last θ's bounds cross zero (else NaN)."""
-        last: Any = np.nan
-        for theta in self.grid:
-            low, high = bounds(self.at(theta))
-            crossings: Any = (np.nan, np.nan)
-            if self.smooth:
-                now = np.array([low, high])
-                with np.errstate(invalid="ignore", divide="ignore"):
-                    back = np.where(np.isfinite(last), now / (now - last), np.nan)
-                crossings, last = theta - (self.grid[1] - self.grid[0]) * back, now
-            yield theta, low, high, crossings[0], crossings[1]
+    def _crossings(self, theta: float, last: Any, now: Array) -> Any:
+        """Where lines from the last θ's bounds to this one's cross zero, or else NaN."""
+        if not self.smooth:
+            return np.nan, np.nan
+        with np.errstate(invalid="ignore", divide="ignore"):
+            back = np.where(np.isfinite(last), now / (now - last), np.nan)
+        return theta - (self.grid[1] - self.grid[0]) * back
 
 
+@vectorized
 def loss_sequence(
     loss: Loss | Callable[..., Array],
     y_labeled: Values,
@@ -105,10 +165,43 @@ def loss_sequence(
     sequence: Callable[..., ConfidenceSequence] | None = None,
     published: bool = False,
 ) -> LossSequence:
-    """Keep each θ whose sequence for the mean subgradient holds zero.
+    """A confidence sequence for the minimiser of a convex loss in one parameter.
 
-    θ runs over ``resolution`` points of the ``search`` range. ``sequence`` is the sequence for a
-    mean to apply: by default PPI++, or the classical one when no proxies are given.
+    It keeps each θ whose sequence for the mean subgradient holds zero.
+
+    Parameters
+    ----------
+    loss : Loss or callable
+        The loss, or its subgradient.
+    y_labeled : array_like of shape (..., steps)
+        The labels, in order of arrival.
+    proxy_labeled, proxy_unlabeled : array_like, optional
+        Their proxies, and the pool. Without them the labels are used alone.
+    search : (float, float)
+        A range that surely holds the parameter.
+    resolution : int, default 201
+        How many values of θ are tried.
+    x_labeled, x_unlabeled : array_like, optional
+        A covariate, which the subgradient takes as its third argument.
+    pool_sizes : array_like of shape (steps,), optional
+        For a pool that grows: how many of its first rows each step may use.
+    sequence : callable, optional
+        The sequence for a mean to apply. By default it is PPI++, or the classical one.
+    published : bool, default False
+        Is passed on to that sequence.
+
+    Returns
+    -------
+    LossSequence
+
+    References
+    ----------
+    Kilian, Cortinovis and Caron (2025), arXiv:2505.18000.
+
+    Examples
+    --------
+    >>> loss_sequence(quantile_loss(0.5), np.arange(200) * 37 % 100, search=(0, 100))
+    49.2, 95% sequence 38.5 to 60.0 (200 labels)
     """
     if not (-np.inf < search[0] < search[1] < np.inf and resolution >= 2):
         raise ValueError(
@@ -136,7 +229,7 @@ def loss_sequence(
         options["published"] = True
     elif sequence is None:
         # A subgradient that happens to be 0 or 1 at some θ is not confined to that range.
-        options["bounds"] = (-np.inf, np.inf)
+        options["bounds"] = chosen.bounds
 
     def at(theta: float) -> ConfidenceSequence:
         gradients = (chosen.subgradient(theta, *sample) for sample in samples)

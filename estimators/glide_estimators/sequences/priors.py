@@ -23,7 +23,19 @@ class Prior(Protocol):
 
 @dataclass(frozen=True)
 class GaussianPrior:
-    """Narrowest when the proxy is as good as the prior says, and widest when it is not."""
+    """Narrowest when the proxy is as good as the prior says, and widest when it is not.
+
+    Parameters
+    ----------
+    scale : float
+        The standard deviation of the proxy's bias, in standard deviations of its errors.
+
+    Examples
+    --------
+    >>> prior = GaussianPrior(0.1)
+    >>> np.exp(prior.log_marginal(np.zeros(1), t=np.array([100]))).round(2)
+    array([2.82])
+    """
 
     scale: float
 
@@ -37,7 +49,19 @@ class GaussianPrior:
 
 @dataclass(frozen=True)
 class LaplacePrior:
-    """Density exp(−|ζ|/scale) / (2·scale), whose standard deviation is √2·scale."""
+    """Density exp(−|ζ|/scale) / (2·scale), whose standard deviation is √2·scale.
+
+    Parameters
+    ----------
+    scale : float
+        In standard deviations of the proxy's errors.
+
+    Examples
+    --------
+    >>> prior = LaplacePrior(0.1)
+    >>> np.exp(prior.log_marginal(np.zeros(1), t=np.array([100]))).round(2)
+    array([2.62])
+    """
 
     scale: float
 
@@ -55,7 +79,21 @@ class LaplacePrior:
 
 @dataclass(frozen=True)
 class StudentPrior:
-    """Heavy tails, so that a poor proxy costs little width."""
+    """Heavy tails, so that a poor proxy costs little width.
+
+    Parameters
+    ----------
+    scale : float
+        In standard deviations of the proxy's errors.
+    df : float, default 2
+        The degrees of freedom.
+
+    Examples
+    --------
+    >>> prior = StudentPrior(0.1, df=3)
+    >>> np.exp(prior.log_marginal(np.zeros(1), t=np.array([100]))).round(2)
+    array([2.54])
+    """
 
     scale: float
     df: float = 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..inputs import Array
 from ..moments import Moments
-from ..rectifier import PROXIES, residual_variance, tune, untuned
+from ..tuning import PROXIES, residual_variance, tune, untuned
 from .boundaries import assisted_radius, plain_radius
 from .priors import as_prior
 from .settings import ConfidenceSequence, Settings

@@ -1,4 +1,4 @@
-"""Moments after each label, from cumulative sums."""
+"""Summaries of the labels after each one arrives, in time proportional to their number."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ..moments import Moments
 
 
 def running_moments(values: Array) -> Moments:
-    """The moments of the first 1, 2, ... units, in time proportional to their number."""
+    """The moments of the first 1, 2, ... units, from cumulative sums."""
     pivot = values[..., :1]
     centred = values - pivot
     products = centred[:, None] * centred
@@ -35,3 +35,7 @@ def running_third_moment(values: Array, moments: Moments, lam: Any = None) -> An
         cubes = cubes - lam * mixed
         offset, variance = offset - lam * mean[1], variance - lam * (2 * s[0, 1] - lam * s[1, 1])
     return cubes / n - offset * (variance * (3 - 3 / n) + offset * offset)
+
+
+def running_extremes(values: Array) -> tuple[Array, Array]:
+    return np.minimum.accumulate(values, axis=-1), np.maximum.accumulate(values, axis=-1)

@@ -1,24 +1,44 @@
 """What a sequence for a mean takes, and what it returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from ..inputs import Array, fraction, miscoverage, positive
+from ..printing import LEVEL, summary
 from ..ranges import Bounds, refuse_bounds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ConfidenceSequence:
-    """``estimate[..., i]`` and the bounds at ``i`` use the first ``i + 1`` labels."""
+    """Estimates and bounds for a mean after each label. It prints its last step.
+
+    Parameters
+    ----------
+    estimate : ndarray of shape (..., steps)
+        ``estimate[..., i]`` and the bounds at ``i`` use the first ``i + 1`` labels.
+    half_width : callable
+        A function of α. It is infinite at steps where no variance can be estimated yet. A default
+        sequence need not be centred on its estimate, so take its bounds from ``interval``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> steps = np.arange(1, 101)
+    >>> ConfidenceSequence(np.zeros(100), lambda alpha: np.sqrt(np.log(steps / alpha) / steps))
+    0.000, 95% sequence -0.276 to 0.276 (100 labels)
+    """
 
     estimate: Array
-    half_width: Callable[[float], Array] = field(repr=False)
-    """A function of α. It is infinite at steps where no variance can be estimated yet."""
+    half_width: Callable[[float], Array]
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and the upper bounds, which hold at all steps at once at this level."""
         margin = self.half_width(miscoverage(confidence_level))
         return self.estimate - margin, self.estimate + margin
+
+    def __repr__(self) -> str:
+        return summary(self.estimate, self.interval(LEVEL), self.estimate.shape[-1], by_step=True)
 
 
 class SequenceOptions(TypedDict, total=False):

@@ -1,0 +1,78 @@
+"""What a person reads: docstrings and printed results. And what a harness reads."""
+
+import doctest
+import inspect
+import pickle
+import re
+
+import numpy as np
+import pytest
+
+import glide_estimators as ge
+
+PUBLIC = {name: getattr(ge, name) for name in ge.__all__ if callable(getattr(ge, name))}
+ESTIMATORS = [f for f in PUBLIC.values() if inspect.isfunction(f) and f is not ge.quantile_loss]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_docstring_names_every_parameter_and_its_example_runs(name):
+    text = inspect.getdoc(PUBLIC[name])
+    listed = re.search(r"(?s)Parameters\n-+\n(.*?)\n\n", text)[1]
+    named = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\w[^:\n]*", listed)))
+    assert set(inspect.signature(PUBLIC[name]).parameters) - {"options"} <= set(named)
+    example = doctest.DocTestParser().get_doctest(text, PUBLIC | {"np": np}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_every_estimator_says_that_it_is_vectorized(estimator):
+    assert estimator.vectorized is True
+    assert pickle.loads(pickle.dumps(estimator)) is estimator
+
+
+@pytest.mark.parametrize(
+    ("result", "text"),
+    [
+        (
+            ge.true_only([1] * 30 + [None]),
+            "1.000, 95% interval 0.886 to 1.000 (30 labels, taken to lie from 0 to 1)",
+        ),
+        (
+            ge.true_only([100] * 30, bounds=(0, 100)),
+            "100.0, 95% interval 88.6 to 100.0 (30 labels, known to lie from 0 to 100)",
+        ),
+        (
+            ge.true_only([0] * 30, bounds=(0, np.inf)),
+            "0, 95% interval 0 to inf (30 labels, taken to lie from 0 to inf; "
+            "finite bounds= would close the interval)",
+        ),
+        (
+            ge.true_only([0.001, 0.003] * 8, published=True),
+            "0.00200, 95% interval 0.00149 to 0.00251 (16 labels)",
+        ),
+        (
+            ge.true_only([0, 1], counts=[[0, 30], [5, 5], [1, 2]]),
+            "3 datasets; the first: 1.000, 95% interval 0.886 to 1.000 "
+            "(30 labels, taken to lie from 0 to 1)",
+        ),
+        (ge.Estimate(np.nan, 1), "nan, 95% interval nan to nan"),
+    ],
+)
+def test_a_result_prints_its_estimate_interval_labels_and_range(result, text):
+    assert str(result) == repr(result) == text
+
+
+def test_a_sequence_prints_its_last_step():
+    sequence = ge.classical_sequence(np.random.default_rng(0).random((2, 1500)) < 0.5)
+    estimate, lower, upper = (row[0, -1] for row in (sequence.estimate, *sequence.interval()))
+    last = f"{estimate:.4f}, 95% sequence {lower:.4f} to {upper:.4f}"
+    assert str(sequence).startswith(f"2 datasets; the first: {last} (1,500 labels")
+
+
+def test_a_default_result_survives_pickling_and_holds_plain_numbers():
+    result = ge.ppi_plus_plus([1, 0, 1, 1, None, None], [1, 0, 1, 0, 1, 1])
+    assert pickle.loads(pickle.dumps(result)).interval() == result.interval()
+    figures = (result.estimate, result.standard_error, result.lam, *result.interval())
+    assert all(isinstance(figure, float) for figure in figures)
