@@ -29,8 +29,6 @@ class Case(NamedTuple):
     scenario: Scenario
     published_fails: bool = True
     """Whether the paper's formula misses so often here that the suite asserts its rejection."""
-    most_misses: float = 1.1
-    """As a multiple of α."""
 
 
 def published(name: str) -> Estimator:
@@ -122,7 +120,7 @@ CASES = [
     Case("ppi_plus_plus", "ratings, 50 labels", ratings(50)),
     Case("ppi_plus_plus", "normal, 20 labels", NORMAL, published_fails=False),
     Case("ppi_plus_plus", "lognormal, 50 labels", lognormal(0.8, 50)),
-    Case("ppi_plus_plus", "lognormal, 20 labels", lognormal(0.5, 20), most_misses=1.35),
+    Case("ppi_plus_plus", "lognormal, 20 labels", lognormal(0.5, 20)),
     Case("ptd", "correlation 0.9, 30 labels", GOOD),
     Case("ptd", "ratings, 50 labels", ratings(50)),
     Case("multi_ppi_plus_plus", "correlation 0.8, 20 labels", SEVERAL),
@@ -135,7 +133,7 @@ CASES = [
     Case("stratified_ptd", "40 labels in 10 strata", strata(10, 40)),
     Case("stratified_true_only", "sampled shares", Custom(strata_from_the_proxy, truth=0.25)),
     Case("stratified_ppi_plus_plus", "sampled shares", Custom(strata_from_the_proxy, truth=0.25)),
-    Case("clustered_true_only", "10 clusters", ten_clusters(0.5), most_misses=1.25),
+    Case("clustered_true_only", "10 clusters", ten_clusters(0.5)),
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0", ten_clusters(0)),
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0.9", ten_clusters(0.9)),
     Case("clustered_ptd", "10 clusters, correlation 0.5", ten_clusters(0.5)),
@@ -144,10 +142,5 @@ CASES = [
     Case("ppi_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "ratings, from step 10", early(ratings(50))),
-    Case(
-        "ppi_plus_plus_sequence",
-        "lognormal, from step 10",
-        early(lognormal(0.8, 50)),
-        most_misses=1.35,
-    ),
+    Case("ppi_plus_plus_sequence", "lognormal, from step 10", early(lognormal(0.8, 50))),
 ]

@@ -19,17 +19,17 @@ def test_too_few_labels(case, coverage_check):
 
 
 @pytest.mark.parametrize("name", ["clustered_true_only", "clustered_ppi_plus_plus"])
-def test_rare_bad_clusters(name, coverage_check):
-    """The defaults miss about 1.2α, which lies between the usual promises, so both sides count."""
-    rare = Clustered(0.9, 0.7, n_clusters=250, n_labeled_clusters=40, icc=0.5)
-    coverage_check(name, rare, levels=0.95, tolerance=0, detect=0.1, expect="invalid")
-    coverage_check(name, rare, tolerance=0.25, detect=0.45)
+@pytest.mark.parametrize(
+    "rare",
+    [
+        Clustered(0.9, 0.7, n_clusters=250, n_labeled_clusters=40, icc=0.5),
+        Clustered(0.91, 0.91, 0.5, 332, 83, cluster_sizes=(1, 2, 20), icc=0.65),
+    ],
+    ids=["even", "uneven"],
+)
+def test_rare_bad_clusters_defeat_only_the_published_formula(name, rare, coverage_check):
+    coverage_check(name, rare)
     coverage_check(published(name), rare, expect="invalid")
-
-
-def test_rare_bad_clusters_of_very_uneven_size(coverage_check):
-    uneven = Clustered(0.91, 0.91, 0.5, 332, 83, cluster_sizes=(1, 2, 20), icc=0.65)
-    coverage_check("clustered_true_only", uneven, levels=0.95, expect="invalid")
 
 
 @pytest.mark.coverage(

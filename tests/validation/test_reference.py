@@ -40,6 +40,6 @@ LARGE |= dict.fromkeys(
 def test_published_ess_matches_theory(name, rho, ess_at_least):
     setting = LARGE[name].vary(correlation=rho)
     theory = ESS[name](setting)
-    (cell,) = ess_at_least(published(name), setting, ratio=0.98 * theory).cells
+    (cell,) = ess_at_least(published(name), setting, ratio=theory).cells
     # Estimating λ on the same labels narrows intervals by a term of order 1/n.
-    assert cell.ess_ratio < 1.04 * theory + 6 * cell.ess_ratio_se
+    assert cell.ess_ratio < 1.05 * theory
