@@ -51,7 +51,7 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "RIDGE": {"slopes.RIDGE": 0, "sequences.corrected.RIDGE": 0},
     "REACH": {
         "correction.REACH": 0,
-        "regression.reach": _any_reach,
+        "extrapolation.reach": _any_reach,
         "sequences.corrected.reach": _any_reach,
     },
 }

@@ -9,16 +9,21 @@ These are equations 4 to 7 of ``docs/estimators.md``, and the comments use its s
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from .extrapolation import REACH
 from .moments import ratio
 from .ranges import Range
-from .slopes import REACH
 
-BELOW, ABOVE = -1, 1
+
+class _Side(NamedTuple):
+    prediction: Any
+    """Q: the prediction for a row whose label, not yet seen, is at the end of the range."""
+    skew_squared: Any
+    shift: Any
 
 
 @dataclass(frozen=True)
@@ -62,13 +67,8 @@ class Correction:
     def margins(self, z: Any, t: Any) -> tuple[Any, Any]:
         """How far the bounds lie below and above the centre, for a normal and a t quantile."""
         low, high = self.range.ends(z)
-        # A prediction that is too low hides a mean that is higher, so the overshoots change sides.
-        # The factor takes a prediction at the end of a slope's reach back to the mean.
-        too_low, too_high = self.overshoot
-        return (
-            self._margin(BELOW, self.range.lowest, low, z, t) + REACH * too_high,
-            self._margin(ABOVE, self.range.highest, high, z, t) + REACH * too_low,
-        )
+        below, above = self._sides
+        return self._margin(below, -low, z, t), self._margin(above, high, z, t)
 
     def interval(self, margins: tuple[Any, Any], t: Any) -> tuple[Any, Any]:
         """The bounds, which stay within the range."""
@@ -76,35 +76,36 @@ class Correction:
         low, high = self.range.ends(np.where(self.degrees_of_freedom < 1, np.inf, t))
         return np.maximum(self.centre - below, low), np.minimum(self.centre + above, high)
 
-    def _margin(self, side: int, extreme: Any, end: Any, z: Any, t: Any) -> Any:
-        residual = self._unseen_residual(side, extreme, end)
-        labeled = np.maximum(self._seen(side, t), self._unseen(residual, z))
-        margin = np.sqrt(labeled * labeled + z * z * self.pool_variance)
-        return np.where(self.degrees_of_freedom < 1, np.inf, margin)
-
-    def _seen(self, side: int, t: Any) -> Any:
-        """Student's margin. On the side of the long tail, it allows for t² more such rows."""
-        more_rows = t * t * np.maximum(side * self._skew, 0)
-        return np.sqrt(t * t * self.variance + more_rows * more_rows)
-
-    def _unseen(self, residual: Any, z: Any) -> Any:
-        """The residual, times Wilson's bound on the share of rows of which none was seen."""
-        return residual * (z * z * self.weight / (1 + z * z * self.weight))
-
-    def _unseen_residual(self, side: int, extreme: Any, end: Any) -> Any:
-        """D: the residual of a row whose label is at this end of the range."""
-        outcome = self.range
-        to_extreme = np.maximum(side * (extreme - self.centre), 0)
-        beyond_labels = side * (end - self.centre) - to_extreme
-        # The further a row's prediction is from the extreme, the more room it has to be wrong.
-        room = to_extreme + ratio(self.explained * outcome.variance, to_extreme, otherwise=np.inf)
-        among_labels = np.minimum(room, outcome.highest - outcome.lowest)
-        return beyond_labels + self._fallibility * among_labels
+    def _margin(self, side: _Side, end: Any, z: Any, t: Any) -> Any:
+        """Equations 5 to 7, for the upper side. The lower one is its mirror image."""
+        # Student's margin, which allows for t² more rows like those that make the skewness.
+        seen_squared = t**2 * self.variance + t**4 * side.skew_squared
+        # Wilson's bound on the share of rows of which none was seen, times their residual.
+        unseen = z**2 * self.weight / (1 + z**2 * self.weight) * (end - side.prediction)
+        labeled_squared = np.maximum(seen_squared, unseen**2)
+        return np.sqrt(labeled_squared + z**2 * self.pool_variance) + side.shift
 
     @cached_property
-    def _skew(self) -> Any:
-        """γ: if a few rows of one sign make up the variance, what each adds to the estimate."""
-        return ratio(self.third_moment, self.variance + self.pool_variance)
+    def _sides(self) -> tuple[_Side, _Side]:
+        # γ: if a few rows of one sign make up the variance, this is what each adds to the estimate.
+        skew = ratio(self.third_moment, self.variance + self.pool_variance)
+        # A prediction that is too low hides a mean that is higher, so the overshoots change sides.
+        too_low, too_high = self.overshoot
+        return (
+            self._side(-self.centre, -self.range.lowest, -skew, too_high),
+            self._side(self.centre, self.range.highest, skew, too_low),
+        )
+
+    def _side(self, centre: Any, extreme: Any, skew: Any, overshoot: Any) -> _Side:
+        """Equation 4, and all else that does not depend on the level."""
+        outcome = self.range
+        d = np.maximum(extreme - centre, 0)
+        # The further a row's prediction is from the extreme, the more room it has to be wrong.
+        room = d + ratio(self.explained * outcome.variance, d, otherwise=np.inf)
+        error = self._fallibility * np.minimum(room, outcome.highest - outcome.lowest)
+        # The factor takes a prediction at the end of a slope's reach back to the mean.
+        shift = np.where(self.degrees_of_freedom < 1, np.inf, REACH * overshoot)
+        return _Side(centre + d - error, np.maximum(skew, 0) ** 2, shift)
 
     @cached_property
     def _fallibility(self) -> Any:

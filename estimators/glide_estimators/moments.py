@@ -75,7 +75,7 @@ class Units:
 
     def extremes(self, terms: Array) -> tuple[Any, Any]:
         """The least and the greatest term among the units that each dataset has."""
-        if self.counts is None:
+        if self.counts is None or (self._shared(terms) and self.counts.all()):
             return terms.min(axis=-1), terms.max(axis=-1)
         # NumPy is slow to reduce a short last axis, which is what tables of counts have.
         present = np.moveaxis(np.where(self.counts > 0, terms, np.nan), -1, 0).copy()
@@ -223,7 +223,5 @@ def select(mask: Array, columns: list[Array], counts: Array | None) -> Units:
 
 def ratio(numerator: Any, denominator: Any, otherwise: float = 0) -> Any:
     """The quotient, or ``otherwise`` where the denominator is not positive."""
-    positive = denominator > 0
-    if np.all(positive):
-        return numerator / denominator
-    return np.where(positive, numerator / np.where(positive, denominator, 1), otherwise)
+    quotient = np.full(np.broadcast(numerator, denominator).shape, float(otherwise))
+    return np.divide(numerator, denominator, out=quotient, where=denominator > 0)[()]

@@ -11,7 +11,7 @@ import numpy as np
 
 from .inputs import Array, refuse
 from .moments import Moments, Units, ratio
-from .scales import Scale
+from .scales import RATE, Scale
 
 Bounds: TypeAlias = tuple[float, float] | None
 
@@ -31,6 +31,8 @@ class Range:
     highest: Any
     scale: Scale
     bounds: Bounds
+    no_ceiling: Any = False
+    """Where the upper side stays open, whatever the scale."""
 
     @classmethod
     def of(cls, labels: Units, scale: Scale, bounds: Bounds) -> "Range":
@@ -59,6 +61,8 @@ class Range:
     def _presumed(self) -> tuple[Any, Any]:
         """The labels' extremes, moved towards the scale's ends as far as it is trusted."""
         low, high, trust = self.scale
+        if self.scale is RATE:
+            return low, high
         return (
             self.lowest - trust * np.maximum(self.lowest - low, 0),
             self.highest + trust * np.maximum(high - self.highest, 0),
@@ -67,42 +71,36 @@ class Range:
     def ends(self, z: Any) -> tuple[Any, Any]:
         """L and U: the lowest and highest label that an interval with this quantile allows for."""
         low, high = self.limits
-        below, above = (tail * np.where(tail > 0, z * z, 0) for tail in self._tails)
-        return self._unless_given(low - below, high + above)
+        # An infinite z must leave alone a side that has no tail.
+        below, above = (
+            tail * np.where(tail > 0, z * z, 0) if np.any(tail) else 0.0 for tail in self._tails
+        )
+        return self._unless_given(low - below, np.where(self.no_ceiling, np.inf, high + above))
 
     @cached_property
     def _tails(self) -> tuple[Any, Any]:
         """How far each tail may reach beyond its limit, over z²."""
-        open_below, open_above = self._open_sides
-        below = self._tail(self.lowest, self.highest, self.scale.low)
-        above = self._tail(self.highest, self.lowest, self.scale.high)
-        return np.where(open_below, np.inf, below), np.where(open_above, np.inf, above)
+        if self.scale is RATE or (self.bounds is not None and np.isfinite(self.bounds).all()):
+            return 0.0, 0.0
+        low, high, trust = self.scale
+        below = self._tail(self.lowest, self.highest, low)
+        above = self._tail(self.highest, self.lowest, high)
+        # Labels that are all alike say nothing of a side on which no scale holds them.
+        alike = self.highest - self.lowest <= ROUNDING * abs(self.mean)
+        return (
+            np.where(alike & ((trust == 0) | (self.lowest < low)), np.inf, below),
+            np.where(alike & ((trust == 0) | (self.highest > high)), np.inf, above),
+        )
 
     def _tail(self, extreme: Any, opposite: Any, scale_end: Any) -> Any:
         """The fewer labels stand out from the opposite extreme, the less they show of this tail."""
         reach, trust = extreme - self.mean, self.scale.trust
         on_scale = np.clip(scale_end - self.mean, np.minimum(reach, 0), np.maximum(reach, 0))
         unexpected = abs(reach - trust * on_scale)
-        if not np.any(unexpected > 0):
-            return 0.0
         low, high = self._presumed
         # If m of many labels stand out equally, this is 1/m.
         one_over_m = ratio(self.variance, (opposite - self.mean) ** 2) / self.labels.size
         return TAIL * one_over_m * abs(reach) * ratio(unexpected, high - low)
-
-    @cached_property
-    def _open_sides(self) -> tuple[Any, Any]:
-        """Labels that are all alike say nothing of a side on which no scale holds them.
-
-        A scale whose ends are equal has a floor and no ceiling.
-        """
-        alike = self.highest - self.lowest <= ROUNDING * abs(self.mean)
-        low, high, trust = self.scale
-        no_scale = trust == 0
-        return (
-            alike & (no_scale | (self.lowest < low)),
-            alike & (no_scale | (self.highest > high) | (high == low)),
-        )
 
     def _unless_given(self, low: Any, high: Any) -> tuple[Any, Any]:
         floor, ceiling = (-np.inf, np.inf) if self.bounds is None else self.bounds

@@ -5,18 +5,18 @@ Each residual counts with its label's weight in that regression, known as its g-
 variance includes the error of fitting β.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .correction import Correction, explained_share
 from .designs import Sample
+from .extrapolation import overshoot, winsorized
 from .inputs import Array
-from .moments import Moments, StratifiedUnits, Units, select
+from .moments import Moments, Units, select
 from .ranges import Bounds, Range, check_bounds
 from .scales import NO_SCALE, Scale, scale_of
-from .slopes import fit_slope, reach
+from .slopes import fit_slope
 from .tuning import PROXIES, combine, residual_variance, untuned, variance_of
 
 LEAST_DIVISOR = 1e-6
@@ -47,7 +47,7 @@ def corrected(
     if sample.unlabeled is None:
         fit = _Fit(labeled.mean[0], deviations[0], labeled.covariance[0, 0])
     elif power_tuning:
-        fit = _tuned(_winsorized(sample), labeled, deviations, weights)
+        fit = _tuned(winsorized(sample), labeled, deviations, weights)
     else:
         fit = _untuned(sample, labeled, deviations)
 
@@ -86,17 +86,6 @@ def _outcome_range(sample: Sample, bounds: Bounds, scale: Scale | None) -> Range
     return Range.of(labels, scale, bounds)
 
 
-def _winsorized(sample: Sample) -> Sample:
-    """Keep the pool's proxies within reach, so that a few wild ones cannot move the estimate."""
-    pool = sample.unlabeled
-    assert pool is not None
-    proxies = Units(sample.labeled.values[PROXIES], sample.labeled.counts)
-    lowest, highest = proxies.extremes(proxies.values)
-    low, high = reach(lowest, proxies.average(proxies.values), highest)
-    clipped = np.clip(pool.values, low[..., None], high[..., None])
-    return sample._replace(unlabeled=replace(pool, values=clipped))
-
-
 def _tuned(sample: Sample, labeled: Moments, deviations: Array, weights: Array | None) -> _Fit:
     assert sample.unlabeled is not None
     n, pool, each = labeled.size, sample.unlabeled.moments(), sample.labeled.each
@@ -115,7 +104,7 @@ def _tuned(sample: Sample, labeled: Moments, deviations: Array, weights: Array |
         leverage = sample.labeled.total(squares * by_unit) / sample.labeled.total(squares)
     residual = (y - combine(each(beta), x)) / each(np.sqrt(np.maximum(1 - leverage, LEAST_DIVISOR)))
     g_weight = 1 + combine(each(n * tilt), x)
-    below, above = _overshoot(sample, labeled, beta)
+    below, above = overshoot(sample, labeled, beta)
     return _Fit(
         estimate=labeled.mean[0] + combine(lam, gap),
         influence=g_weight * residual + combine(each(beta - lam), x),
@@ -136,25 +125,8 @@ def _untuned(sample: Sample, labeled: Moments, deviations: Array) -> _Fit:
         residual_variance=residual_variance(labeled, lam),
         pool_variance=variance_of(lam, pool.covariance) / pool.size,
         lam=lam,
-        overshoot=_overshoot(sample, labeled, lam),
+        overshoot=overshoot(sample, labeled, lam),
     )
-
-
-def _overshoot(sample: Sample, labeled: Moments, beta: Array) -> tuple[Any, Any]:
-    """How far the pool's predictions lie below and above all the labelled ones, on average."""
-    units, pool = sample.labeled, sample.unlabeled
-    assert pool is not None
-    intercept = labeled.mean[0] - combine(beta, labeled.mean[PROXIES])
-
-    def predictions(of: Units | StratifiedUnits, proxies: Array) -> Any:
-        return of.each(intercept) + combine(of.each(beta), proxies)
-
-    fitted = predictions(units, units.values[PROXIES])
-    lowest, highest = Units(fitted, units.counts).extremes(fitted)
-    predicted = predictions(pool, pool.values)
-    below = np.maximum(lowest[..., None] - predicted, 0)
-    above = np.maximum(predicted - highest[..., None], 0)
-    return pool.average(below), pool.average(above)
 
 
 def _over_strata(strata: Correction, fit: _Fit, labeled: Moments, sample: Sample) -> Correction:

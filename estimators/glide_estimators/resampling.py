@@ -8,8 +8,11 @@ from .moments import Units
 SLAB = 2**14
 """Row numbers are drawn about this many at a time, to stay in the cache."""
 
-UNITS_PER_ROTATION = 8
+UNITS_PER_ROTATION = 4
 """In a batch, one draw of row numbers serves one resample for every so many units."""
+
+LEAST_DRAWS = 32
+"""Fewer draws cannot stand for the spread of all, however often they are rotated."""
 
 
 def resampled_means(units: Units, resamples: int, rng: np.random.Generator) -> Array:
@@ -35,7 +38,7 @@ def resampled_means(units: Units, resamples: int, rng: np.random.Generator) -> A
     for dataset in np.flatnonzero(sizes):
         written_out = order[dataset].repeat(counts[dataset, order[dataset]])
         rows = terms[:, dataset].take(rng.permuted(written_out), axis=-1)
-        rotations = max(sizes[dataset] // UNITS_PER_ROTATION, 1) if batch else 1
+        rotations = len(written_out) // UNITS_PER_ROTATION if batch else 1
         totals[:, dataset] = _totals(rows, resamples, rotations, rng)
     divisor = sizes[:, None].astype(np.float32) if units.weights is None else totals[variables:]
     totals[:variables] /= divisor + (divisor == 0)
@@ -49,10 +52,10 @@ def _totals(rows: Array, resamples: int, rotations: int, rng: np.random.Generato
     rows. Every one gives an exact resample, and the random order leaves them nearly uncorrelated.
     """
     variables, size = rows.shape
-    # A few draws cannot stand for the spread of all, however often they are rotated.
-    rotations = min(rotations, int(resamples**0.5))
+    rotations = max(min(rotations, resamples // LEAST_DRAWS), 1)
     twice = np.concatenate([rows, rows], axis=-1)
-    rotated = np.lib.stride_tricks.sliding_window_view(twice, size, axis=-1)[:, :rotations]
+    strides = (*twice.strides, twice.itemsize)
+    rotated = np.ndarray((variables, rotations, size), twice.dtype, twice, strides=strides)
     rotated = np.ascontiguousarray(rotated).reshape(-1, size)
     draws = -(-resamples // rotations)
     step = max(SLAB // size, 1)

@@ -14,9 +14,6 @@ RIDGE = 1
 In a stratum they have the slope of all strata together.
 """
 
-REACH = 2
-"""A slope is followed so many times as far from their mean as the labelled proxies go."""
-
 
 class Slope(NamedTuple):
     beta: Array
@@ -61,8 +58,3 @@ def _rank(proxies: Moments) -> Any:
     if len(proxies.mean) == 1:
         return 1
     return np.count_nonzero(np.diagonal(_inverse(proxies, proxies.covariance)), axis=-1)
-
-
-def reach(lowest: Any, mean: Any, highest: Any) -> tuple[Any, Any]:
-    """The proxies between which a slope is followed, from those of the labelled rows."""
-    return mean + REACH * (lowest - mean), mean + REACH * (highest - mean)

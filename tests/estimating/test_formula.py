@@ -61,9 +61,9 @@ def upper_bound(y, fl, fu, S_low, S_high, tau, level):
 
     p, d = v / ((mean - low) * (high - mean)), max(high - theta, 1e-300)
     omega = p + (1 - p) * np.sqrt(1 - R2)
-    D = U(z) - theta - d + omega * min(d + R2 * v / d, high - low)
+    Q = theta + d - omega * min(d + R2 * v / d, high - low)
     gamma = max(K, 0) / (V + W)
-    M = max(np.sqrt(t**2 * V + (t**2 * gamma) ** 2), D * z**2 / (n + z**2))
+    M = max(np.sqrt(t**2 * V + (t**2 * gamma) ** 2), (U(z) - Q) * z**2 / (n + z**2))
     E = np.maximum(fitted.min() - predicted, 0).mean()
     return min(theta + np.sqrt(M**2 + z**2 * W) + 2 * E, U(t))
 

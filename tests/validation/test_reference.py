@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_glide import Active, Binary, Clustered, Stream
+from pytest_glide import Active, Binary, Clustered, Gaussian, Stream
 
 from .hard import DESIGNS, PUBLISHED_SETTINGS, published, width
 from .theory import ESS
@@ -15,13 +15,21 @@ def test_coverage(estimator, scenario, coverage_check):
     coverage_check(estimator, scenario, replications=20_000 if estimator.name in CHEAP else None)
 
 
+@pytest.mark.coverage
+def test_the_median_sequence_with_a_useless_proxy(coverage_check):
+    useless = Gaussian(correlation=0, quantile=0.5, n_labeled=100, n_unlabeled=200)
+    coverage_check("median_sequence", Stream(useless))
+
+
 # These compare widths directly, since an ESS needs a baseline that covers.
 @pytest.mark.parametrize("name", PUBLISHED_SETTINGS)
 def test_a_default_is_at_most_5_percent_wider_than_its_formula(name):
     design = PUBLISHED_SETTINGS[name]
     for correlation in (0, design.default_correlations[-1]):
         setting = design.vary(correlation=correlation)
-        assert width(name, setting) <= 1.05 * width(published(name), setting)
+        within = width(name, setting) <= 1.05 * width(published(name), setting)
+        # A known limit: there the published bootstrap is itself too narrow.
+        assert within != (name == "weighted_ptd" and correlation > 0)
 
 
 # The theory is for large samples, and the published formulas need more labels to cover.
@@ -33,9 +41,15 @@ LARGE |= dict.fromkeys(
 )
 
 
+def correlations(name):
+    """A bootstrap is slow, so it gets only the ends of the sweep."""
+    sweep = LARGE[name].default_correlations
+    return (sweep[0], sweep[-1]) if "ptd" in name else sweep
+
+
 @pytest.mark.coverage(levels=0.9)
 @pytest.mark.parametrize(
-    ("name", "rho"), [(name, rho) for name in ESS for rho in LARGE[name].default_correlations]
+    ("name", "rho"), [(name, rho) for name in ESS for rho in correlations(name)]
 )
 def test_published_ess_matches_theory(name, rho, ess_at_least):
     setting = LARGE[name].vary(correlation=rho)

@@ -29,39 +29,45 @@ class Pool(NamedTuple):
         lowest, highest = running_extremes(self.values)
         return lowest[..., self.sizes - 1], highest[..., self.sizes - 1]
 
-    def overshoot(self, lowest: Array, highest: Array) -> tuple[Array, Array]:
-        """How far its values lie below and above each step's limits, on average.
+    def overshoot(self, floors: list[Array], ceilings: list[Array]) -> tuple[Array, Array]:
+        """How far its values lie below each floor and above each ceiling, on average, by step.
 
-        A growing pool is sorted afresh only when it has doubled, which keeps the time linear.
+        The first floor and ceiling are the narrowest. A growing pool is sorted afresh only when it
+        has doubled, which keeps the time linear.
         """
         least, most = self.extremes()
-        outside = (least < lowest) | (most > highest)
-        lowest, highest = (np.broadcast_to(limit, outside.shape) for limit in (lowest, highest))
-        values = np.broadcast_to(self.values, (*outside.shape[:-1], self.values.shape[-1]))
+        outside = (least < floors[0]) | (most > ceilings[0])
+        *paths, steps = outside.shape
+        values = np.broadcast_to(self.values, (*paths, self.values.shape[-1]))
         if self.sizes is None:
-            used = np.full(outside.shape[-1], values.shape[-1])
+            used = np.full(steps, values.shape[-1])
         else:
             used = 2 ** np.log2(self.sizes).astype(np.intp)
-        needed = outside.reshape(-1, len(used)).any(axis=0)
-        below, above = np.zeros(outside.shape), np.zeros(outside.shape)
+        needed = outside.reshape(-1, steps).any(axis=0)
+        below, above = np.zeros((2, len(floors), *outside.shape))
         for size in np.unique(used[needed]):
-            steps = needed & (used == size)
-            ordered = np.sort(values[..., :size])
-            below[..., steps] = _mean_shortfall(ordered, lowest[..., steps])
-            above[..., steps] = _mean_shortfall(-ordered[..., ::-1], -highest[..., steps])
+            chosen = np.flatnonzero(needed & (used == size))
+            limits = [np.broadcast_to(x, outside.shape)[..., chosen] for x in floors + ceilings]
+            shortfall, excess = _mean_distances(values[..., :size], np.stack(limits, axis=-2))
+            below[..., chosen] = np.moveaxis(shortfall, -2, 0)[: len(floors)]
+            above[..., chosen] = np.moveaxis(excess, -2, 0)[len(floors) :]
         return below, above
 
 
-def _mean_shortfall(ordered: Array, limits: Array) -> Array:
-    """The mean of max(limit − value, 0) over sorted values, for each limit."""
-    count = np.empty(limits.shape, np.intp)
-    for path in np.ndindex(limits.shape[:-1]):
-        count[path] = ordered[path].searchsorted(limits[path])
-    # Distances from the least value keep their digits when the mean is large.
-    least = ordered[..., :1]
-    sums = np.cumsum(ordered[..., : count.max() + 1] - least, axis=-1)
-    total = np.take_along_axis(sums, np.maximum(count - 1, 0), axis=-1)
-    return np.asarray(np.maximum(count * (limits - least) - total, 0) / ordered.shape[-1])
+def _mean_distances(values: Array, limits: Array) -> tuple[Array, Array]:
+    """The means of max(limit − value, 0) and max(value − limit, 0), for each of a path's limits."""
+    size = values.shape[-1]
+    # Distances from one of the values keep their digits when the mean is large.
+    pivot = values[..., :1].reshape(-1, 1)
+    ordered = np.sort(values.reshape(-1, size) - pivot)
+    flat = limits.reshape(len(pivot), -1) - pivot
+    count = np.array([row.searchsorted(each) for row, each in zip(ordered, flat, strict=True)])
+    sums = np.zeros((len(pivot), size + 1))
+    np.cumsum(ordered, axis=-1, out=sums[:, 1:])
+    under = np.take_along_axis(sums, count, axis=-1)
+    shortfall = (count * flat - under) / size
+    excess = (sums[:, -1:] - under - (size - count) * flat) / size
+    return shortfall.reshape(limits.shape), excess.reshape(limits.shape)
 
 
 def read_pool(proxy_unlabeled: Values, pool_sizes: Values | None, steps: int) -> Pool:
@@ -90,15 +96,13 @@ def running_range(y: Array, labels: Moments, bounds: Bounds, pool: Pool | None =
         lowest, highest = np.minimum(lowest, least), np.maximum(highest, most)
     if bounds is not None:
         scale = NO_SCALE
-    elif is_binary(y).all():
+    elif is_binary(y).all() and lowest.min() >= 0 and highest.max() <= 1:
         scale = RATE
     else:
         scale = usual_scale(lowest, highest, _running_trust(y))
     # Zeros have no unit, so they may be costs of any size. A sequence can wait for one to show.
     only_zeros = (lowest == 0) & (highest == 0)
-    if only_zeros.any():
-        scale = scale._replace(high=scale.high * ~only_zeros)
-    return Range(labels, lowest, highest, scale, bounds)
+    return Range(labels, lowest, highest, scale, bounds, no_ceiling=only_zeros)
 
 
 def _running_trust(y: Array) -> Array:

@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..correction import Correction, explained_share
+from ..extrapolation import reach
 from ..inputs import Array, miscoverage
 from ..moments import Moments
 from ..printing import LEVEL, summary
 from ..ranges import Range
-from ..slopes import RIDGE, reach
+from ..slopes import RIDGE
 from ..tuning import PROXIES, residual_variance, tune, untuned
 from .arrivals import Pool, running_range
 from .boundaries import assisted_radius, plain_radius
@@ -61,16 +62,11 @@ def powered(
     rows: Array, labeled: Moments, pool: Pool, unlabeled: Moments, tuned: bool, asked: Settings
 ) -> ConfidenceSequence:
     n, s = labeled.size, labeled.covariance
-    lowest, highest = running_extremes(rows[1])
-    below, above = pool.overshoot(lowest, highest)
-    gap = unlabeled.mean[0] - labeled.mean[1]
+    moved, below, above = _extrapolation(rows[1], labeled.mean[1], pool, tuned)
+    gap = unlabeled.mean[0] + moved - labeled.mean[1]
     everyone = labeled.of(PROXIES).pooled_with(unlabeled)
     lam, fitting = untuned(labeled), 1.0
     if tuned:
-        # This is what clipping the pool to the slope's reach does to its mean and its overshoot.
-        far_below, far_above = pool.overshoot(*reach(lowest, labeled.mean[1], highest))
-        gap = gap + far_below - far_above
-        below, above = below - far_below, above - far_above
         scatter = (n - 1) * s[PROXIES, PROXIES] + RIDGE * everyone.covariance
         inverse = tune(everyone._replace(covariance=scatter), np.ones(scatter.shape[1:]))
         lam = inverse * ((n - 1) * s[1, 0])
@@ -116,6 +112,17 @@ def powered(
         return fit.interval((below, above), t)
 
     return _sequence(fit, assisted)
+
+
+def _extrapolation(proxies: Array, mean: Array, pool: Pool, tuned: bool) -> tuple[Any, Any, Any]:
+    """How far clipping to a fitted slope's reach moves the pool's mean, and the overshoots left."""
+    lowest, highest = running_extremes(proxies)
+    if not tuned:
+        (below,), (above,) = pool.overshoot([lowest], [highest])
+        return 0.0, below, above
+    low, high = reach(lowest, mean, highest)
+    (below, far_below), (above, far_above) = pool.overshoot([lowest, low], [highest, high])
+    return far_below - far_above, below - far_below, above - far_above
 
 
 def _of_predictions(below: Array, above: Array, lam: Array) -> tuple[Array, Array]:
