@@ -3,7 +3,7 @@
     python -m benchmarks.random_settings [--seed S] [--before DIR]
     python -m benchmarks.random_settings --constants
 
-Each takes about ten minutes. ``DIR`` is the package folder of another version, to compare with.
+Each takes about five minutes. ``DIR`` is the package folder of another version, to compare with.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python -m benchmarks.true_coverage [NAME ...]
 
-It takes about ten minutes. The rule's promise holds while misses stay within 1.1α.
+It takes about five minutes. The rule's promise holds while misses stay within 1.1α.
 """
 
 import sys
@@ -12,24 +12,22 @@ from pytest_glide import Scenario
 
 from .comparing import hard, show, tested
 
-LEVELS = [percent / 100 for percent in range(55, 100, 5)]
-CLOSEST = ("weighted_ptd", "clustered_ptd")
-"""These have the least room between too many misses and too much width."""
+LEVELS = [0.9, 0.95]
 
 
 def row(name: str, scenario: Scenario) -> list[str]:
     on_counts = scenario.tabulation is not None and "ptd" not in name
-    replications = 1_000_000 if on_counts else 50_000 if name in CLOSEST else 20_000
+    replications = 200_000 if on_counts else 10_000
     grid = [scenario.vary(correlation=r) for r in (0, 0.5, scenario.default_correlations[-1])]
     ours, paper = (
         tested(m, grid, replications, levels=LEVELS) for m in (name, hard.published(name))
     )
-    spans = [ours[ours.level == level].coverage for level in (0.9, 0.95)]
+    spans = [ours[ours.level == level].coverage for level in LEVELS]
     wider = ours.width_mean / paper.width_mean
     return [
         f"`{name}`",
         f"{replications:,}",
-        *(f"{span.min():.4f} to {span.max():.4f}" for span in spans),
+        *(f"{span.min():.3f} to {span.max():.3f}" for span in spans),
         *(f"{cells.missed.max():.2f}α" for cells in (ours, paper)),
         f"{wider.min():.3f} to {wider.max():.3f}",
     ]

@@ -4,7 +4,6 @@ from math import floor, isfinite, log10
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from .ranges import Range
 
@@ -16,9 +15,10 @@ def summary(
     interval: tuple[Any, Any],
     n_labeled: Any = None,
     outcome: Range | None = None,
+    z: Any = None,
     by_step: bool = False,
 ) -> str:
-    """The estimate, its interval, the label count and the range that was assumed.
+    """The estimate, its interval, the label count and the range assumed at the quantile z.
 
     It describes the first dataset of a batch, and the last step of a sequence.
     """
@@ -40,7 +40,7 @@ def summary(
         count = shown(n_labeled)
         notes.append(f"{count:,.0f} label{'' if count == 1 else 's'}")
     if outcome is not None:
-        low, high = map(shown, outcome.ends(ndtri((1 + LEVEL) / 2)))
+        low, high = map(shown, outcome.ends(z))
         notes.append(_assumption(low, high, outcome))
     if notes:
         text += f" ({', '.join(notes)})"

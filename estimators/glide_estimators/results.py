@@ -96,7 +96,10 @@ class CorrectedEstimate(Estimate):
         return distinct, position.reshape(freedom.shape)
 
     def __repr__(self) -> str:
-        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, self.correction.range)
+        z, _ = self.quantiles(LEVEL)
+        return summary(
+            self.estimate, self.interval(LEVEL), self.n_labeled, self.correction.range, z
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -158,8 +161,9 @@ class CorrectedBootstrap(BootstrapEstimate):
         return correction.interval((below + extra, above + extra), t)
 
     def __repr__(self) -> str:
+        z, _ = self.analytic.quantiles(LEVEL)
         outcome = self.analytic.correction.range
-        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, outcome)
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, outcome, z)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,23 +21,31 @@ from .published import split
 from .running import running_extremes, running_third_moment
 from .settings import ConfidenceSequence, Settings
 
-Bounding: TypeAlias = Callable[[float], tuple[Array, Array]]
-"""Gives the lower and upper bounds for an α."""
+
+class Bounded(NamedTuple):
+    """A sequence at one level."""
+
+    lower: Array
+    upper: Array
+    z: Array
+    """The radius, in standard errors, at which the correction was made."""
 
 
 @dataclass(frozen=True, repr=False)
 class CorrectedSequence(ConfidenceSequence):
     """Its bounds need not be centred on the estimate, and stay within the outcome's range."""
 
-    bounding: Bounding
+    at_alpha: Callable[[float], Bounded]
     range: Range
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Array, Array]:
-        return self.bounding(miscoverage(confidence_level))
+        lower, upper, _ = self.at_alpha(miscoverage(confidence_level))
+        return lower, upper
 
     def __repr__(self) -> str:
+        lower, upper, z = self.at_alpha(miscoverage(LEVEL))
         steps = self.estimate.shape[-1]
-        return summary(self.estimate, self.interval(LEVEL), steps, self.range, by_step=True)
+        return summary(self.estimate, (lower, upper), steps, self.range, z, by_step=True)
 
 
 def plain(
@@ -98,7 +106,7 @@ def powered(
     rectifier = (fit.estimate - unlabeled.mean[0]) / (fit.standard_error * np.sqrt(n))
     log_eta = as_prior(asked.prior).log_marginal(rectifier, n)
 
-    def assisted(alpha: float) -> tuple[Array, Array]:
+    def assisted(alpha: float) -> Bounded:
         kappa, for_pool = split(alpha, unlabeled, asked) if summed else (alpha, 0.0)
         radius = assisted_radius(n, kappa, log_eta) * np.sqrt(n)
         # A prior that is wrong makes its radius large without making rare rows any likelier. So
@@ -109,7 +117,7 @@ def powered(
             np.maximum(margin, radius * error) + for_pool
             for margin, error in zip(fit.margins(z, t), fit.errors_by_side, strict=True)
         )
-        return fit.interval((below, above), t)
+        return Bounded(*fit.interval((below, above), t), z)
 
     return _sequence(fit, assisted)
 
@@ -131,11 +139,11 @@ def _of_predictions(below: Array, above: Array, lam: Array) -> tuple[Array, Arra
 
 
 def _without_prior(fit: Correction, n: Array, tightest_at: float) -> CorrectedSequence:
-    def bounding(alpha: float) -> tuple[Array, Array]:
+    def at_alpha(alpha: float) -> Bounded:
         z, t = _quantiles(fit, plain_radius(n, alpha, tightest_at) * np.sqrt(n))
-        return fit.interval(fit.margins(z, t), t)
+        return Bounded(*fit.interval(fit.margins(z, t), t), z)
 
-    return _sequence(fit, bounding)
+    return _sequence(fit, at_alpha)
 
 
 def _quantiles(fit: Correction, z: Array) -> tuple[Array, Array]:
@@ -144,9 +152,9 @@ def _quantiles(fit: Correction, z: Array) -> tuple[Array, Array]:
     return z, np.sqrt(freedom * np.expm1(np.minimum(z * z / (freedom - 0.5), 100)))
 
 
-def _sequence(fit: Correction, bounding: Bounding) -> CorrectedSequence:
+def _sequence(fit: Correction, at_alpha: Callable[[float], Bounded]) -> CorrectedSequence:
     def half_width(alpha: float) -> Array:
-        lower, upper = bounding(alpha)
+        lower, upper, _ = at_alpha(alpha)
         return np.asarray((upper - lower) / 2)
 
-    return CorrectedSequence(fit.centre, half_width, bounding, fit.range)
+    return CorrectedSequence(fit.centre, half_width, at_alpha, fit.range)
