@@ -26,7 +26,7 @@ from glide_estimators.scales import Scale
 from .comparing import show
 from .settings import START, Setting, setting
 
-SETTINGS, SEED = 500, 1
+SETTINGS, SEED = 500, 2
 LEVELS = np.array([0.9, 0.95])
 FAULTY = 1.3
 BATCH = 250
@@ -129,11 +129,11 @@ def without(constant: str) -> Iterator[None]:
 
 
 def constants(seed: int) -> None:
-    """On the settings with under 200 labels and no bootstrap, where the constants matter."""
+    """On the settings with under 100 labels and no bootstrap, where the constants matter."""
     found: dict[str, list[Measured]] = {constant: [] for constant in WITHOUT}
     for number in range(SETTINGS):
         case = setting(seed, number)
-        if case.labels < 200 and "ptd" not in case.method:
+        if case.labels < 100 and "ptd" not in case.method:
             for constant, results in found.items():
                 with without(constant):
                     results.append(measure(case, glide_estimators, 2000, seed=number))

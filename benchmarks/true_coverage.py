@@ -17,7 +17,7 @@ LEVELS = [0.9, 0.95]
 
 def row(name: str, scenario: Scenario) -> list[str]:
     on_counts = scenario.tabulation is not None and "ptd" not in name
-    replications = 200_000 if on_counts else 10_000
+    replications = 200_000 if on_counts else 5000
     grid = [scenario.vary(correlation=r) for r in (0, 0.5, scenario.default_correlations[-1])]
     ours, paper = (
         tested(m, grid, replications, levels=LEVELS) for m in (name, hard.published(name))

@@ -4,7 +4,7 @@ A normal interval fails with few labels because its variance is too small just w
 furthest off: the sample has seen few of the rare, large residuals, or none. So each bound lies at
 the larger of two distances, one for the labels that were seen and one for a label that was not.
 
-These are equations 4 to 7 of ``docs/estimators.md``, and the comments use its symbols.
+These are equations 4 to 7 of ``docs/correction.md``, and the comments use its symbols.
 """
 
 from dataclasses import dataclass
@@ -91,17 +91,18 @@ class Correction:
         skew = ratio(self.third_moment, self.variance + self.pool_variance)
         # A prediction that is too low hides a mean that is higher, so the overshoots change sides.
         too_low, too_high = self.overshoot
+        low, high = self.range.limits
         return (
-            self._side(-self.centre, -self.range.lowest, -skew, too_high),
-            self._side(self.centre, self.range.highest, skew, too_low),
+            self._side(-self.centre, -self.range.lowest, -low, -skew, too_high),
+            self._side(self.centre, self.range.highest, high, skew, too_low),
         )
 
-    def _side(self, centre: Any, extreme: Any, skew: Any, overshoot: Any) -> _Side:
+    def _side(self, centre: Any, extreme: Any, limit: Any, skew: Any, overshoot: Any) -> _Side:
         """Equation 4, and all else that does not depend on the level."""
         outcome = self.range
         d = np.maximum(extreme - centre, 0)
-        # The further a row's prediction is from the extreme, the more room it has to be wrong.
-        room = d + ratio(self.explained * outcome.variance, d, otherwise=np.inf)
+        # The further a row's prediction is from the limit, the more room it has to be wrong.
+        room = d + ratio(self.explained * outcome.variance, limit - centre, otherwise=np.inf)
         error = self._fallibility * np.minimum(room, outcome.highest - outcome.lowest)
         # The factor takes a prediction at the end of a slope's reach back to the mean.
         shift = np.where(self.degrees_of_freedom < 1, np.inf, REACH * overshoot)

@@ -218,7 +218,7 @@ def clustered_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> clustered_ppi_plus_plus(y, f, clusters=np.arange(200) // 2)
-    0.750, 95% interval 0.614 to 0.858 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.622 to 0.858 (40 labels, taken to lie from 0 to 1)
     """
     sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return mean_of(sample, bounds, published, power_tuning)

@@ -1,6 +1,6 @@
 """The outcome's range: where labels that have not been seen may lie.
 
-These are equations 2 and 3 of ``docs/estimators.md``.
+These are equations 2 and 3 of ``docs/correction.md``.
 """
 
 from dataclasses import dataclass
@@ -94,13 +94,13 @@ class Range:
 
     def _tail(self, extreme: Any, opposite: Any, scale_end: Any) -> Any:
         """The fewer labels stand out from the opposite extreme, the less they show of this tail."""
-        reach, trust = extreme - self.mean, self.scale.trust
-        on_scale = np.clip(scale_end - self.mean, np.minimum(reach, 0), np.maximum(reach, 0))
-        unexpected = abs(reach - trust * on_scale)
+        distance, trust = extreme - self.mean, self.scale.trust
+        on_scale = np.clip(scale_end - self.mean, np.minimum(distance, 0), np.maximum(distance, 0))
         low, high = self._presumed
+        e = ratio(abs(distance - trust * on_scale), high - low)
         # If m of many labels stand out equally, this is 1/m.
         one_over_m = ratio(self.variance, (opposite - self.mean) ** 2) / self.labels.size
-        return TAIL * one_over_m * abs(reach) * ratio(unexpected, high - low)
+        return TAIL * one_over_m * abs(distance) * e
 
     def _unless_given(self, low: Any, high: Any) -> tuple[Any, Any]:
         floor, ceiling = (-np.inf, np.inf) if self.bounds is None else self.bounds

@@ -1,4 +1,4 @@
-"""The scale that tied labels suggest. This is equation 1 of ``docs/estimators.md``."""
+"""The scale that tied labels suggest. This is equation 1 of ``docs/correction.md``."""
 
 from typing import Any, NamedTuple
 

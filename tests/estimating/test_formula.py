@@ -59,9 +59,9 @@ def upper_bound(y, fl, fu, S_low, S_high, tau, level):
     def U(quantile):
         return P_high + 8 * quantile**2 * e * (high - mean) * v / (n * (mean - low) ** 2)
 
-    p, d = v / ((mean - low) * (high - mean)), max(high - theta, 1e-300)
+    p, d = v / ((mean - low) * (high - mean)), max(high - theta, 0)
     omega = p + (1 - p) * np.sqrt(1 - R2)
-    Q = theta + d - omega * min(d + R2 * v / d, high - low)
+    Q = theta + d - omega * min(d + R2 * v / max(P_high - theta, 1e-300), high - low)
     gamma = max(K, 0) / (V + W)
     M = max(np.sqrt(t**2 * V + (t**2 * gamma) ** 2), (U(z) - Q) * z**2 / (n + z**2))
     E = np.maximum(fitted.min() - predicted, 0).mean()

@@ -84,3 +84,18 @@ def test_series_are_matched_by_their_index():
 def test_bad_input_names_its_cause(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         ge.paired_difference(*arguments, **options)
+
+
+@pytest.mark.parametrize("labels", [20, 50])
+@pytest.mark.parametrize("slips", [0, 0.05, 0.5])
+def test_a_judge_costs_at_most_8_percent_of_the_mean_width(labels, slips):
+    rng = np.random.default_rng(0)
+    a = rng.random((500, 400)) < 0.7
+    scores = np.array([a, a ^ (rng.random(a.shape) < 0.06)])
+    judged = scores ^ (rng.random(scores.shape) < slips)
+    true = np.where(np.arange(400) < labels, scores, nan)
+    powered, alone = (
+        np.ptp(ge.paired_difference(*true, *proxies).interval(), axis=0).mean()
+        for proxies in (judged, [])
+    )
+    assert powered <= 1.08 * alone

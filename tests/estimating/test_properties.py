@@ -12,6 +12,7 @@ ROWS, LABELS = 200, 20
 OUTCOMES = {
     "rate": lambda rng, shape: 1.0 * (rng.random(shape) < 0.7),
     "ratings": lambda rng, shape: rng.choice([1.0, 2, 3, 4, 5], shape, p=[0.1, 0.1, 0.1, 0.3, 0.4]),
+    "mostly fours": lambda rng, shape: 4.0 + (rng.random(shape) < 0.1),
     "scores": lambda rng, shape: rng.beta(16, 4, shape),
     "normal": lambda rng, shape: rng.normal(size=shape),
     "costs": lambda rng, shape: rng.exponential(size=shape) * (rng.random(shape) < 0.6),
@@ -134,7 +135,8 @@ def test_a_small_change_in_one_label_moves_the_bounds_little(
 
 @each(POWERED)
 @pytest.mark.parametrize(
-    ("outcome", "bounds"), [*((name, None) for name in OUTCOMES), ("scores", (0, 1))]
+    ("outcome", "bounds"),
+    [*((name, None) for name in OUTCOMES), ("scores", (0, 1)), ("mostly fours", (0, 10))],
 )
 def test_a_judge_costs_at_most_8_percent_of_the_mean_width(design, method, outcome, bounds):
     datasets = 100 if "ptd" in method.__name__ else 400
