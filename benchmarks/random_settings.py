@@ -11,6 +11,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ import glide_estimators
 from glide_estimators.scales import Scale
 
 from .comparing import show
+from .populations import SIZE, Population
 from .settings import START, Setting, setting
 
 SETTINGS, SEED = 500, 2
@@ -148,6 +150,39 @@ def constants(seed: int) -> None:
     show(rows, ["without", f"over {FAULTY}α", "most misses", "mean width", "most width"])
 
 
+def occasions() -> dict[str, Setting]:
+    """For each constant, a setting of the kind that it is there for."""
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(SIZE, 3))
+    stars = rng.choice([5.0, 4, 1], SIZE, p=[0.7, 0.27, 0.03])
+    scores = rng.beta(16, 4, SIZE)
+    unparsed = np.where(rng.random(SIZE) < 0.02, 0, scores + 0.03 * noise[:, 0])
+
+    def case(text: str, y: Any, proxies: Any, labels: int, **changes: Any) -> Setting:
+        people = Population("", text, y, proxies.reshape(SIZE, -1), None)
+        uniform = replace(setting(0, 0), design="uniform", method="ppi_plus_plus")
+        return replace(uniform, population=people, labels=labels, rows=labels + 600, **changes)
+
+    several = {"design": "several proxies", "method": "multi_ppi_plus_plus"}
+    return {
+        "TOP_RATING": case("ratings of 1, 2 and a rare 5", 6 - stars, stars == 5, 50),
+        "TAIL": case("lognormal", rng.lognormal(size=SIZE), noise, 20),
+        "RIDGE": case("three useless, skewed proxies", scores, np.exp(noise), 20, **several),
+        "REACH": case("a judge that returns 0 on 2% of rows", scores, unparsed, 50),
+    }
+
+
+def constants_where_they_count() -> None:
+    rows = []
+    for constant, case in occasions().items():
+        whole = measure(case, glide_estimators, 10_000, seed=0)
+        with without(constant):
+            dropped = measure(case, glide_estimators, 10_000, seed=0)
+        misses = (f"{result.misses[-1]:.2f}α" for result in (whole, dropped))
+        rows.append([constant, str(case), *misses, f"{dropped.width / whole.width:.2f}"])
+    show(rows, ["constant", "setting", "misses at 0.95", "without", "width without"])
+
+
 def other_version(folder: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location("before", folder / "__init__.py")
     assert spec is not None
@@ -165,6 +200,7 @@ def main() -> None:
     options = parser.parse_args()
     with threadpool_limits(1):
         if options.constants:
+            constants_where_they_count()
             constants(options.seed)
         else:
             coverage(options.seed, options.before and other_version(options.before))

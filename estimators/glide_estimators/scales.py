@@ -69,10 +69,10 @@ def _chance_of_tie(positions: Array, counts: Array | None) -> Any:
         order = np.argsort(positions)
         ordered = np.take_along_axis(positions, order, axis=-1)
         times = np.take_along_axis(counts, order, axis=-1)
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", under="ignore"):
         log_sums = np.logaddexp.accumulate(ordered + np.log(times), axis=-1)
-    near_and_not_above = np.exp(log_sums - ordered)
-    pairs = np.vecdot(times, 2 * near_and_not_above - times - 1)
+        near_and_not_above = np.exp(log_sums - ordered)
+        pairs = np.vecdot(times, 2 * near_and_not_above - times - 1)
     n = times.sum(axis=-1)
     return pairs / (n * (n - 1))
 
