@@ -28,7 +28,7 @@ from .comparing import show
 from .populations import SIZE, Population
 from .settings import START, Setting, setting
 
-SETTINGS, SEED = 500, 2
+SETTINGS, SEED = 500, 3
 LEVELS = np.array([0.9, 0.95])
 FAULTY = 1.3
 BATCH = 250

@@ -132,7 +132,7 @@ def multi_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> judges = [[1, 1], [1, 1], [0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 1]] * 25
     >>> multi_ppi_plus_plus(y, judges)
-    0.750, 95% interval 0.656 to 0.839 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.658 to 0.840 (40 labels, taken to lie from 0 to 1)
     """
     return mean_of(
         designs.uniform(read(y_true, counts, y_proxies=y_proxies)), bounds, published, power_tuning
@@ -179,7 +179,7 @@ def stratified_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> stratified_ppi_plus_plus(y, f, groups=np.arange(200) % 3)
-    0.748, 95% interval 0.639 to 0.858 (40 labels, taken to lie from 0 to 1)
+    0.749, 95% interval 0.640 to 0.858 (40 labels, taken to lie from 0 to 1)
     """
     sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups), known_shares)
     return mean_of(sample, bounds, published, power_tuning)
@@ -218,7 +218,7 @@ def clustered_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> clustered_ppi_plus_plus(y, f, clusters=np.arange(200) // 2)
-    0.750, 95% interval 0.622 to 0.858 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.623 to 0.857 (40 labels, taken to lie from 0 to 1)
     """
     sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return mean_of(sample, bounds, published, power_tuning)
@@ -264,7 +264,7 @@ def asi(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> asi(y, f, pi=[0.15, 0.25] * 100)
-    0.713, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1)
+    0.712, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1)
     """
     rows = read(y_true, counts, y_proxy=y_proxy, pi=pi)
     if not published:

@@ -35,6 +35,9 @@ class _Fit(NamedTuple):
     slopes: Any = 0
     """How many slopes were fitted."""
     overshoot: tuple[Any, Any] = (0.0, 0.0)
+    pool_weight: Any = 0.0
+    pool_third_moment: Any = 0.0
+    """These two matter only with λ = 1, when a small pool's rows can outweigh the labels."""
 
 
 def corrected(
@@ -63,8 +66,9 @@ def corrected(
         estimate=fit.estimate,
         variance=units.total(squares) / pairs,
         pool_variance=fit.pool_variance,
-        third_moment=units.total(squares * influence) / (pairs * np.sqrt(pairs)),
-        weight=weight,
+        third_moment=units.total(squares * influence) / (pairs * np.sqrt(pairs))
+        + fit.pool_third_moment,
+        weight=np.maximum(weight, fit.pool_weight),
         explained=explained_share(fit.residual_variance, labeled.covariance[0, 0]),
         overshoot=fit.overshoot,
         degrees_of_freedom=_whole(1 / weight - 1, n - 1, fit.slopes),
@@ -119,13 +123,17 @@ def _tuned(sample: Sample, labeled: Moments, deviations: Array, weights: Array |
 def _untuned(sample: Sample, labeled: Moments, deviations: Array) -> _Fit:
     assert sample.unlabeled is not None
     pool, lam = sample.unlabeled.moments(), untuned(labeled)
+    predicted = combine(sample.labeled.each(lam), deviations[PROXIES])
+    third_moment = sample.labeled.total(predicted * predicted * predicted) / labeled.size
     return _Fit(
         estimate=labeled.mean[0] + combine(lam, pool.mean - labeled.mean[PROXIES]),
-        influence=deviations[0] - combine(sample.labeled.each(lam), deviations[PROXIES]),
+        influence=deviations[0] - predicted,
         residual_variance=residual_variance(labeled, lam),
         pool_variance=variance_of(lam, pool.covariance) / pool.size,
         lam=lam,
         overshoot=overshoot(sample, labeled, lam),
+        pool_weight=1 / pool.size,
+        pool_third_moment=third_moment / pool.size**2,
     )
 
 

@@ -8,7 +8,7 @@ from .inputs import Array
 from .moments import Moments
 from .tuning import PROXIES, combine, tune
 
-RIDGE = 1
+RIDGE = 3
 """For each slope that is fitted, so many more rows are imagined in which the proxy says nothing.
 
 In a stratum they have the slope of all strata together.

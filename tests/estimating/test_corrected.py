@@ -156,8 +156,8 @@ def test_the_estimate_is_a_ridge_regressions_mean_prediction(seed, proxies):
     f = rng.normal(size=(100, proxies))
     y = f[:30].sum(axis=1) + rng.normal(size=30)
     f[30:] = f[30:].clip(f[:30].min(axis=0), f[:30].max(axis=0))
-    # For each proxy, one more row's worth whose label is the mean.
-    prior = np.linalg.cholesky(proxies * np.atleast_2d(np.cov(f.T))).T
+    # For each proxy, three more rows' worth whose label is the mean.
+    prior = np.linalg.cholesky(3 * proxies * np.atleast_2d(np.cov(f.T))).T
     design = np.block([[np.ones((30, 1)), f[:30]], [np.zeros((proxies, 1)), prior]])
     coefficients = np.linalg.lstsq(design, np.r_[y, np.zeros(proxies)])[0]
     result = ge.multi_ppi_plus_plus(np.r_[y, [nan] * 70], f)

@@ -25,7 +25,7 @@ def regression(y, fl, fu):
     clipped = np.clip(fu, 2 * fl.min() - fl.mean(), 2 * fl.max() - fl.mean())
     n, N, everyone = len(y), len(fu), np.r_[fl, clipped]
     x = fl - fl.mean()
-    scatter = x @ x + everyone.var(ddof=1)
+    scatter = x @ x + 3 * everyone.var(ddof=1)
     beta = x @ y / scatter
     weights = 1 / n + x * (everyone.mean() - fl.mean()) / scatter
     residuals = y - y.mean() - beta * x

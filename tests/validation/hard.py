@@ -15,6 +15,7 @@ from pytest_glide import (
     Empirical,
     Estimator,
     Gaussian,
+    Judge,
     MultiProxy,
     Scenario,
     Stratified,
@@ -113,6 +114,9 @@ UNEVEN = Clustered(0.97, 0.97, 0.8, 160, 40, cluster_sizes=(1, 2, 20), icc=0)
 CASES = [
     Case("true_only", "rate 0.05, 30 labels", RARE),
     Case("ppi", "correlation 0.9, 30 labels", GOOD),
+    Case(
+        "ppi", "500 labels, a pool of 100", Judge(0.92, 0.99, 0.7, 500, 100), published_fails=False
+    ),
     Case("ppi_plus_plus", "correlation 0.9, 30 labels", GOOD),
     Case("ppi_plus_plus", "correlation 0.9, 50 labels", GOOD.vary(n_labeled=50)),
     Case("ppi_plus_plus", "pass rate 0.95, 100 labels", judged(0.95, 100)),

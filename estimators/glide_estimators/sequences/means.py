@@ -182,7 +182,7 @@ def ppi_plus_plus_sequence(
     --------
     >>> y, f = [1, 1, 0, 1] * 25, [1, 1, 0, 1, 1, 0, 0, 1] * 125
     >>> ppi_plus_plus_sequence(y, f[:100], f[100:])
-    0.746, 95% sequence 0.651 to 0.846 (100 labels, taken to lie from 0 to 1)
+    0.746, 95% sequence 0.651 to 0.845 (100 labels, taken to lie from 0 to 1)
     """
     asked = Settings(**options)
     return _powered(y_labeled, proxy_labeled, proxy_unlabeled, pool_sizes, asked, tuned=True)
