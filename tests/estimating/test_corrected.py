@@ -175,15 +175,17 @@ def test_the_variance_before_any_imagined_rows_is_close_to_the_jackknifes():
     assert np.sqrt(seen.variance + seen.pool_variance) == pytest.approx(jackknife, rel=0.03)
 
 
-def test_one_stratum_equal_chances_and_clusters_of_one_are_the_uniform_design():
+def test_one_stratum_equal_chances_and_clusters_of_one_are_the_uniform_design(monkeypatch):
     rng = np.random.default_rng(0)
     f = rng.normal(size=100)
     y = np.where(np.arange(100) < 40, f + rng.normal(size=100), nan)
     expected = ge.ppi_plus_plus(y, f).interval()
     assert ge.asi(y, f, [0.4] * 100).interval() == pytest.approx(expected)
     assert ge.clustered_ppi_plus_plus(y, f, range(100)).interval() == pytest.approx(expected)
+    # A stratum's ridge draws its slope towards the common one, and not towards 0.
+    monkeypatch.setattr("glide_estimators.slopes.RIDGE", 0)
     stratified = ge.stratified_ppi_plus_plus(y, f, [0] * 100)
-    assert stratified.interval() == pytest.approx(expected, abs=0.01 * np.ptp(expected))
+    assert stratified.interval() == pytest.approx(ge.ppi_plus_plus(y, f).interval())
 
 
 def test_a_stratum_with_many_labels_has_its_own_slope():
