@@ -15,6 +15,7 @@ from pytest_glide import (
     Empirical,
     Estimator,
     Gaussian,
+    Judge,
     MultiProxy,
     Scenario,
     Stratified,
@@ -29,8 +30,6 @@ class Case(NamedTuple):
     scenario: Scenario
     published_fails: bool = True
     """Whether the paper's formula misses so often here that the suite asserts its rejection."""
-    most_misses: float = 1.1
-    """As a multiple of α."""
 
 
 def published(name: str) -> Estimator:
@@ -115,6 +114,9 @@ UNEVEN = Clustered(0.97, 0.97, 0.8, 160, 40, cluster_sizes=(1, 2, 20), icc=0)
 CASES = [
     Case("true_only", "rate 0.05, 30 labels", RARE),
     Case("ppi", "correlation 0.9, 30 labels", GOOD),
+    Case(
+        "ppi", "500 labels, a pool of 100", Judge(0.92, 0.99, 0.7, 500, 100), published_fails=False
+    ),
     Case("ppi_plus_plus", "correlation 0.9, 30 labels", GOOD),
     Case("ppi_plus_plus", "correlation 0.9, 50 labels", GOOD.vary(n_labeled=50)),
     Case("ppi_plus_plus", "pass rate 0.95, 100 labels", judged(0.95, 100)),
@@ -122,7 +124,7 @@ CASES = [
     Case("ppi_plus_plus", "ratings, 50 labels", ratings(50)),
     Case("ppi_plus_plus", "normal, 20 labels", NORMAL, published_fails=False),
     Case("ppi_plus_plus", "lognormal, 50 labels", lognormal(0.8, 50)),
-    Case("ppi_plus_plus", "lognormal, 20 labels", lognormal(0.5, 20), most_misses=1.35),
+    Case("ppi_plus_plus", "lognormal, 20 labels", lognormal(0.5, 20)),
     Case("ptd", "correlation 0.9, 30 labels", GOOD),
     Case("ptd", "ratings, 50 labels", ratings(50)),
     Case("multi_ppi_plus_plus", "correlation 0.8, 20 labels", SEVERAL),
@@ -135,7 +137,7 @@ CASES = [
     Case("stratified_ptd", "40 labels in 10 strata", strata(10, 40)),
     Case("stratified_true_only", "sampled shares", Custom(strata_from_the_proxy, truth=0.25)),
     Case("stratified_ppi_plus_plus", "sampled shares", Custom(strata_from_the_proxy, truth=0.25)),
-    Case("clustered_true_only", "10 clusters", ten_clusters(0.5), most_misses=1.25),
+    Case("clustered_true_only", "10 clusters", ten_clusters(0.5)),
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0", ten_clusters(0)),
     Case("clustered_ppi_plus_plus", "10 clusters, correlation 0.9", ten_clusters(0.9)),
     Case("clustered_ptd", "10 clusters, correlation 0.5", ten_clusters(0.5)),
@@ -144,10 +146,5 @@ CASES = [
     Case("ppi_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "correlation 0.9, from step 10", early(GOOD)),
     Case("ppi_plus_plus_sequence", "ratings, from step 10", early(ratings(50))),
-    Case(
-        "ppi_plus_plus_sequence",
-        "lognormal, from step 10",
-        early(lognormal(0.8, 50)),
-        most_misses=1.35,
-    ),
+    Case("ppi_plus_plus_sequence", "lognormal, from step 10", early(lognormal(0.8, 50))),
 ]
