@@ -7,7 +7,7 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from .by_hand import by_hand
-from .claims import claims
+from .claims import claims, coordinates
 from .keeping import keeping
 from .processes import processes, suite
 from .simulation import simulation
@@ -20,6 +20,7 @@ GROUPS = {
         designs,
         overhead,
         claims,
+        coordinates,
         sequences,
         scaling,
         processes,

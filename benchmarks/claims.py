@@ -1,5 +1,6 @@
 """What each kind of claim costs, and what the harness adds to a library's own time."""
 
+import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -20,6 +21,27 @@ def regression(rng: np.random.Generator) -> dict[str, Any]:
 
 def two_samples(rng: np.random.Generator) -> dict[str, Any]:
     return {"a": rng.normal(size=64), "b": rng.normal(size=64)}
+
+
+def coordinates() -> Iterator[Result]:
+    def z_intervals(x: Any, confidence_level: float) -> Any:
+        half = stats.norm.ppf((1 + confidence_level) / 2)
+        return {"lower": x - half, "upper": x + half}
+
+    def measured(count: int) -> tuple[float, float]:
+        scenario = Custom(lambda rng: {"x": rng.normal(size=count)}, np.zeros(count))
+        study = partial(evaluate, z_intervals, scenario, levels=0.9, replications=5000)
+        took = seconds(study, repeat=1)
+        tracemalloc.start()
+        study()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return took, peak / 1e6
+
+    (few, less), (many, more) = measured(500), measured(5000)
+    yield cost("5,000 coordinates over 500, in time", few, many, 12)
+    detail = f"{more:,.0f} MB against {less:,.0f} MB"
+    yield Result("The same, in memory", more / less, 12, detail, at_most=True)
 
 
 def claims() -> Iterator[Result]:

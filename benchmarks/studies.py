@@ -45,7 +45,7 @@ def published() -> Iterator[Result]:
     )
     by_hand = seconds(lambda: [rivals.numpy_loop(r, 1000) for r in CORRELATIONS])
     yield speedup(
-        "Published PPI++ study, against GLIDE's loop", glide / 100 / len(grid), ours, 1000
+        "Published PPI++ study, against GLIDE's loop", glide / 100 / len(grid), ours, 1200
     )
     yield speedup("The same, against hand-vectorized NumPy", by_hand / 1000 / len(grid), ours, 5)
 

@@ -131,6 +131,8 @@ class Cell(Figures):
     seed: int
     datasets: str = ""
     """A digest of the first datasets, which shows whether two runs saw the same ones."""
+    rests_on_labels: bool = False
+    """Whether its scenario was made from a user's labels, which are taken to be a random sample."""
     searched: str = ""
     """The box of a search that ended as expected."""
     basis: Basis = "sampled"

@@ -1,7 +1,7 @@
 """Judging a cell against the same cell of a stored run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from ..cells import OTHER_DATASETS, Cell, datasets_differ
@@ -31,14 +31,14 @@ class Comparison:
             return cell
         old = self.stored(cell)
         if old is None or old.judged < 2 or old.is_unfinished_sum:
-            return replace(cell, change="new")
+            return cell.replace(change="new")
         if cell.searched and cell.expect == "invalid":
             # It is rejected now here and now there, so its figures are not comparable.
-            return replace(cell, change="same" if cell.ok else "")
+            return cell.replace(change="same" if cell.ok else "")
         if cell.judged < 2 or cell.is_unfinished_sum:
             if cell.ok:
-                return replace(cell, change="same")
-            return replace(cell, change="worse", change_note="It gave nothing to compare.")
+                return cell.replace(change="same")
+            return cell.replace(change="worse", change_note="It gave nothing to compare.")
         shifts = _shifts(old, cell, criteria, false_failure / MEASURES, pairing)
         shifts = [s if self._counts(s, old, cell) else s._replace(sign=0) for s in shifts]
         signs = {shift.sign for shift in shifts}
@@ -48,8 +48,7 @@ class Comparison:
         lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
         caveat = f" {OTHER_DATASETS}" if datasets_differ(old, cell) else ""
         known = self.allow_known and change != "worse" and _fails_as_before(old, cell)
-        return replace(
-            cell,
+        return cell.replace(
             ok=(cell.ok or known) and change != "worse",
             known=known,
             false_failure=cell.false_failure + false_failure * bool(shifts),

@@ -1,7 +1,7 @@
 """Filling in a study's cells once it has run: their figures, their verdicts and the words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple
@@ -84,8 +84,8 @@ class Conclusions:
             counts = {
                 name: getattr(cell, name) for name in ("replications", "judged", "errors", "misses")
             }
-            return replace(
-                cell, **vars(Figures(**counts)), finding=self._unfailed(own, cell, level, k)
+            return cell.replace(
+                **vars(Figures(**counts)), finding=self._unfailed(own, cell, level, k)
             )
         if not isinstance(failed, Breakage) and (doubt := self._doubts[k]):
             return refused(cell, doubt)
@@ -101,8 +101,7 @@ class Conclusions:
             found += causes(claim, self._evidence(own, cell, own_verdict, k))
         elif verdict != "error":
             found += causes_without_misses(claim, cell, tally)
-        return replace(
-            cell,
+        return cell.replace(
             bound=bound,
             diagnosis=", ".join(dict.fromkeys(cause.label for cause in found if cause.label)),
             finding=" ".join(filter(None, [finding.sentence, *self._asides(cell, tally, failed)])),
@@ -135,7 +134,7 @@ class Conclusions:
         )
         if verdict == "inconclusive":
             return cell
-        return replace(cell, bound=_bound(criterion, cell, claim.terms, verdict))
+        return cell.replace(bound=_bound(criterion, cell, claim.terms, verdict))
 
     def _cell(
         self,
@@ -162,7 +161,7 @@ class Conclusions:
             "alpha": round(1 - level, 12),
             "basis": "exact" if tally.is_exact else "sampled",
         }
-        return Cell(**vars(self.blank) | place | values)
+        return self.blank.replace(**place | values)
 
     def _unfailed(self, own: Criterion, cell: Cell, level: float, k: int) -> str:
         terms, listing = self.plan.claim.terms, self.plan.datasets.listing
@@ -262,7 +261,7 @@ def own_criterion(criteria: Sequence[Criterion]) -> Criterion:
 
 def refused(cell: Cell, fault: Misbehaviour) -> Cell:
     words = {"diagnosis": fault.label, "finding": fault.message, "trace": fault.trace}
-    return replace(cell, verdict="error", ok=False, **words)  # type: ignore[arg-type]
+    return cell.replace(verdict="error", ok=False, **words)
 
 
 def _verdict(passes: bool, fails: bool) -> Verdict:
@@ -307,10 +306,9 @@ def _as_control(cells: list[Cell]) -> list[Cell]:
     may_yet_be = any(cell.verdict == "inconclusive" and cell.ok for cell in cells)
     reason = " As a control it must be rejected for its answers, and it was not."
     return [
-        replace(cell, ok=True, false_failure=0.0, intervals=[], first_bad=-1)
+        cell.replace(ok=True, false_failure=0.0, intervals=[], first_bad=-1)
         if (rejected or may_yet_be) and cell.verdict != "error"
-        else replace(
-            cell,
+        else cell.replace(
             ok=False,
             false_failure=0.0,
             finding=cell.finding + reason * (cell.verdict != "inconclusive"),

@@ -77,9 +77,7 @@ class Study:
                 outcome = self._measured(blank, context, meter)
             except (Misbehaviour, OutOfBudget) as error:
                 fault = error if isinstance(error, Misbehaviour) else self._starved(meter)
-                cells = [
-                    replace(blank, level=at, alpha=round(1 - at, 12)) for at in settings.levels
-                ]
+                cells = [blank.replace(level=at, alpha=round(1 - at, 12)) for at in settings.levels]
                 outcome = Outcome([refused(cell, fault) for cell in cells])
                 outcome = compared(outcome, context, settings.rule.false_failure)
         cells = [c.replace(calls=meter.calls) if c.role == "tested" else c for c in outcome.cells]
@@ -109,7 +107,7 @@ class Study:
             if not state.reached:
                 raise OutOfBudget
             stop = self._stop(plan, state, is_in_time=carry_on(state.reached, state.reached))
-            conclusions = Conclusions(replace(blank, notes=str(asker.heard)), plan, state, stop)
+            conclusions = Conclusions(blank.replace(notes=str(asker.heard)), plan, state, stop)
             outcome = Outcome(conclusions.cells(), plan.criteria, _widths(conclusions))
             if not isinstance(reuser := supplies[0], Reuser):
                 return compared(outcome, context, settings.rule.false_failure)
@@ -133,9 +131,10 @@ class Study:
 
     def _starved(self, meter: Meter) -> Misbehaviour:
         """A check that has seen nothing must not pass."""
+        name = self.request.estimator.name
         return Misbehaviour(
             "budget",
-            f"The budget of {meter.budget:,} went on the first calls of {self.request.estimator.name}, "
+            f"The budget of {meter.budget:,} went on the first calls of {name}, "
             "which show what it returns and that it has no memory. Raise the budget. If it is 20 "
             "or more already, the method may be breaking: run without one to see how.",
         )
@@ -160,6 +159,7 @@ class Study:
             nominal=nan,
             seed=request.settings.seed,
             datasets=request.datasets.digest,
+            rests_on_labels=scenario.rests_on_labels,
             verdict="inconclusive",
             expect=request.estimator.expect if request.question.has_controls else "valid",
         )

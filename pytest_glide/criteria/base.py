@@ -146,7 +146,7 @@ class Criterion(Protocol):
         return f"has a {cell.measure} of {cell.rate:.3g} {terms.at(cell.level)}"
 
     def finding(self, cell: Cell, terms: Terms, tallies: Sequence[Tally]) -> Finding:
-        """Words for a cell that failed it. The tested method's tally comes before any baseline's."""
+        """Words for a cell that failed it. The tested method's tally comes first."""
         return Finding(f"{cell.name} {self.measured(cell, terms)}, and fails ({cell.counted}).")
 
     def bound(self, cell: Cell, terms: Terms, failed: bool) -> float:

@@ -75,7 +75,7 @@ def confirm_answers_vary(
 
 
 def confirm_fresh_blocks(caller: Caller) -> None:
-    """A scenario class that seeds itself gives datasets that differ, but the same ones every time."""
+    """A scenario that seeds itself gives datasets that differ, but the same ones every time."""
     datasets = caller.datasets
     if datasets.tabulation or not caller.arguments.data:
         return

@@ -141,7 +141,8 @@ def is_shipped(function: object) -> bool:
     """Our own estimators have tests for all that a method's first calls would look for."""
     if isinstance(function, partial):
         return is_shipped(function.func)
-    return getattr(function, "__globals__", {}).get("__name__", "").startswith("glide_estimators.")
+    module: str = getattr(function, "__globals__", {}).get("__name__", "")
+    return module.startswith("glide_estimators.")
 
 
 def begin_session() -> Callable[[], None]:

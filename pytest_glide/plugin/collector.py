@@ -104,7 +104,7 @@ class Collector:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._lines:
-            terminalreporter.section("coverage of confidence intervals")
+            terminalreporter.section("statistical checks")
             for line in self._lines:
                 terminalreporter.write_line(line)
 

@@ -102,7 +102,7 @@ CONFIG = pytest.StashKey[Config]()
 
 
 def add_options(parser: pytest.Parser) -> None:
-    group = parser.getgroup("glide", "coverage of confidence intervals")
+    group = parser.getgroup("glide", "statistical checks")
     for name, (metavar, default, text) in OPTIONS.items():
         option = f"--glide-{name.replace('_', '-')}"
         if not metavar:

@@ -102,6 +102,7 @@ def _sweep_row(sweep: Sweep) -> dict[str, str]:
     shown, bad = [entry.cell for entry in entries], [e.cell for e in sweep.entries if not e.cell.ok]
     outcomes = {outcome(cell) for cell in shown}
     verdict = outcomes.pop() if len(outcomes) == 1 else "rejected" if sweep.is_control else "pass"
+    verdict = _excuses(entry.cell for entry in sweep.entries) or verdict
     baselines = () if sweep.is_control else (TRUE_ONLY, PROXY_ONLY)
     return {
         "method" if sweep.first.is_test else "estimator": sweep.estimator,
@@ -133,8 +134,13 @@ def _estimator_row(owned: list[Cell]) -> dict[str, str]:
         "cells": f"{len(owned):,}",
         **_setting(first),
         _folded(first.measure): _span(rates, _style(first)),
-        "verdict": "as expected" if first.ok else outcome(first).upper(),
+        "verdict": (_excuses(owned) or "as expected") if first.ok else outcome(first).upper(),
     }
+
+
+def _excuses(owned: Iterable[Cell]) -> str:
+    """A row must not say "pass" for cells that only let their tests pass."""
+    return ", ".join(sorted({outcome(cell) for cell in owned if cell.known or cell.is_open}))
 
 
 def _setting(cell: Cell) -> dict[str, str]:

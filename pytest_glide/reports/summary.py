@@ -10,6 +10,11 @@ from typing import NamedTuple
 from ..cells import Cell
 from .run import Run, cell_name
 
+RANDOM_LABELS = (
+    "Empirical and Judge take the labelled rows behind them to be a random sample. If some rows "
+    "were more likely to be labelled, such as disputed ones, these figures do not hold for yours."
+)
+
 
 class Failure(NamedTuple):
     test: str
@@ -142,6 +147,7 @@ def listed(run: Run) -> dict[str, list[str]]:
             (c for c in tested if c.verdict == "pass" and c.cause and not c.has_level),
             lambda c: f"{c.subject} ({c.diagnosis}): {c.cause}",
         ),
+        "Assumptions": [RANDOM_LABELS] * any(cell.rests_on_labels for cell in tested),
         "Searches": list(searches.values()),
         "Improvements": [f"{c.test}: {c.change_note}" for c in tested if c.change == "better"],
         "New cells": [cell_name(cell) for cell in tested if cell.change == "new"],
@@ -170,6 +176,8 @@ def legend(run: Run) -> str:
     if not cells:
         return ""
     first = cells[0]
+    if isnan(first.target):
+        return "± is a 90% interval."
     side = "above" if first.target > first.nominal or first.check == "size" else "below"
     guided = " A guided one is tighter than its count alone allows." * any(
         cell.basis == "guided" for cell in cells

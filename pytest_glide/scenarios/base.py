@@ -232,6 +232,11 @@ class Scenario(ABC):
         return False
 
     @property
+    def rests_on_labels(self) -> bool:
+        """Whether it was made from labelled rows, and so is only as representative as they are."""
+        return False
+
+    @property
     def _is_ours(self) -> bool:
         return type(self).__module__.startswith(f"{__package__}.")
 

@@ -60,6 +60,10 @@ class Empirical(Designed):
         return float(self.n_labeled * np.bincount(self.columns["clusters"]).mean())
 
     @property
+    def rests_on_labels(self) -> bool:
+        return True
+
+    @property
     def share_drawn(self) -> float:
         return 0.0 if self.replace else (self.n_labeled + self.n_unlabeled) / self._units
 

@@ -30,6 +30,10 @@ class Judge(Designed):
         return self.pass_rate
 
     @property
+    def rests_on_labels(self) -> bool:
+        return True
+
+    @property
     def proxy_mean(self) -> float:
         """The share of rows that the judge passes."""
         return self.pass_rate * self.sensitivity + (1 - self.pass_rate) * (1 - self.specificity)

@@ -115,6 +115,10 @@ class Stream(Scenario):
         return self._is_ours and self.scenario.is_built_in
 
     @property
+    def rests_on_labels(self) -> bool:
+        return self.scenario.rests_on_labels
+
+    @property
     def infers_baselines(self) -> bool:
         return False
 

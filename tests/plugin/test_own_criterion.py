@@ -8,7 +8,7 @@ MEDIAN_UNBIASED = '''
 from pytest_glide import Criterion, Ruling, Shift, Sums
 
 class MedianUnbiased(Criterion):
-    """The estimate lies above the truth half of the time. Hoeffding's bound holds at every count."""
+    """The estimate lies above the truth half of the time. Hoeffding's bound holds throughout."""
 
     def __init__(self, rule, level):
         self.risk = rule.false_failure
@@ -21,7 +21,8 @@ class MedianUnbiased(Criterion):
         return np.sqrt(np.log(2 * count * (count + 1) / risk) / (2 * count))
 
     def rule(self, sums):
-        off, margin = abs(sums["above"] / sums["count"] - 0.5), self.margin(sums["count"], self.risk)
+        off = abs(sums["above"] / sums["count"] - 0.5)
+        margin = self.margin(sums["count"], self.risk)
         return Ruling(passes=off + margin < 0.25, fails=off > margin)
 
     def figures(self, sums, terms):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import glide_estimators as ge
-from pytest_glide import Binary, evaluate, load_results, write_reports
+from pytest_glide import Binary, Custom, Judge, Stream, evaluate, load_results, write_reports
 
 NAMES = ["<script>alert(1)</script>", "a|b", "=1+1", "$x^$ *é* ```", "x" * 200]
 TROUBLED = f"""
@@ -82,7 +82,7 @@ def test_users_text_stays_text_and_reports_can_be_redrawn(project):
     assert names >= {"'=1+1", "a|b", NAMES[0], NAMES[3]}
     assert set(pd.read_csv(project.path / "out/steps.csv").step) >= {40, 100, 200}
 
-    start = next(i for i, line in enumerate(result.outlines) if "coverage of confidence" in line)
+    start = next(i for i, line in enumerate(result.outlines) if "statistical checks" in line)
     end = next(i for i, line in enumerate(result.outlines) if line.startswith("Reports:"))
     assert result.outlines[start + 1].startswith("FAIL")
     assert max(map(len, result.outlines[start:end])) <= 100
@@ -198,3 +198,27 @@ def test_the_page_in_a_browser(project, failing):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert [event for event in events if not event.startswith("data:")] == [address]
+
+
+@pytest.mark.parametrize("scenario", [Judge(), Stream(Judge()), Binary()], ids=str)
+def test_a_report_says_when_it_takes_labels_to_be_a_random_sample(scenario, tmp_path):
+    method = ge.classical_sequence if isinstance(scenario, Stream) else ge.true_only
+    write_reports(evaluate(method, scenario, levels=0.9, replications=50), tmp_path)
+    for name in ("report.md", "report.html"):
+        said = "to be a random sample" in (tmp_path / name).read_text("utf-8")
+        assert said == (scenario != Binary())
+
+
+def test_an_overview_does_not_call_a_sweep_with_an_open_cell_a_pass(tmp_path):
+    def roomy(x, width, confidence_level):
+        return x - width, x + width
+
+    def draw(rng, width):
+        return {"x": rng.normal(), "width": width}
+
+    sweep = [Custom(draw, truth=0, width=width) for width in (1.645, 10)]
+    table = evaluate(roomy, sweep, levels=0.9, budget=250)
+    assert list(table.verdict) == ["inconclusive", "pass"]
+    write_reports(table, tmp_path)
+    overview = (tmp_path / "report.md").read_text("utf-8").partition("## Overview")[2]
+    assert "| open" in overview.partition("## Sweeps")[0]
