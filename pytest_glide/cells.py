@@ -18,9 +18,30 @@ SIDE_BY_SIDE = "side by side"
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
-    """A name that ends in ``_se`` is a Monte Carlo standard error; NaN means not measurable.
+    """What was measured in one cell. The manual's list of result columns describes every field.
 
+    A name that ends in ``_se`` is a Monte Carlo standard error, and NaN means not measurable.
     For a stream, coverage and misses are of whole paths, and the rest is at one step.
+
+    Attributes
+    ----------
+    replications, misses, errors : int
+        The datasets that were run, those on which the claim was wrong, and those that broke.
+    rate : float
+        The claim's own rate: a coverage, a share of false rejections, a power or a mean.
+    coverage, width_mean : float
+        The share of intervals that hold the truth, and their mean width.
+    bias, spread, rmse : float
+        The mean error of the estimates, their empirical standard error, and their root mean
+        squared error.
+    ess : float
+        The effective sample size: the labels with which the baseline would be as narrow.
+
+    Examples
+    --------
+    >>> figures = Figures(replications=1000, misses=104, coverage=0.896)
+    >>> figures.coverage, figures.ess
+    (0.896, nan)
     """
 
     replications: int = 0
@@ -107,7 +128,32 @@ def with_errors(**figures: tuple[float, float]) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class Cell(Figures):
-    """The manual's reference page describes each field."""
+    """The result for one method in one scenario at one level, and for a vector at one coordinate.
+
+    It has all the fields of ``Figures``, and is one row of a table of results. The manual's list
+    of result columns describes every field.
+
+    Attributes
+    ----------
+    estimator, scenario, coordinate : str
+        What was checked, and where.
+    level : float
+        The confidence level.
+    role : {"tested", "comparison"}
+        Whether it is of the method under test, or of a baseline.
+    verdict : {"pass", "fail", "inconclusive", "error"}
+        What the pass rule found.
+    finding, cause : str
+        The verdict in words, and what lies behind a failure.
+
+    Examples
+    --------
+    >>> from glide_estimators import true_only
+    >>> from pytest_glide import Gaussian
+    >>> def test_misses_on_both_sides(coverage_check):
+    ...     (cell,) = coverage_check(true_only, Gaussian(n_labeled=50), levels=0.8).cells
+    ...     assert min(cell.miss_below, cell.miss_above) > 0.05
+    """
 
     test: str = ""
     sweep: str = ""

@@ -17,7 +17,15 @@ MAX_LEVELS = 50
 
 
 class InputError(ValueError):
-    """A request that cannot be run. The message gives the cause and the remedy."""
+    """A request that cannot be run. The message gives the cause and the remedy.
+
+    Examples
+    --------
+    >>> from pytest_glide import Binary
+    >>> Binary(correlation=0.95)
+    Traceback (most recent call last):
+    pytest_glide.errors.InputError: correlation=0.95 is impossible ...
+    """
 
 
 class NotWholeError(InputError):

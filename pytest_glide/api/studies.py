@@ -20,7 +20,7 @@ __tracebackhide__ = True
 
 
 class Keywords(Options, total=False):
-    """What every check takes. None leaves a keyword as it is."""
+    """What every check takes. The docstring of ``evaluate`` describes each."""
 
     guide: EstimatorLike | None
     criterion: Callable[[Rule, float], Criterion] | None

@@ -13,16 +13,13 @@ Levels: TypeAlias = float | Iterable[float]
 
 
 class Options(TypedDict, total=False):
-    """Keywords of every check. None leaves a setting as it is."""
+    """The keywords that change ``Settings``. The docstring of ``evaluate`` describes each."""
 
     levels: Levels | None
     replications: int | None
-    """The least number to run. More follow if the verdict is still open."""
     max_replications: int | None
     time_budget: float | None
-    """Seconds for each scenario."""
     budget: int | None
-    """The most calls of the method for each scenario. A cell that is still open then passes."""
     calibrated: bool | None
     tolerance: float | None
     false_failure: float | None

@@ -17,7 +17,28 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Estimator:
-    """A function with what is needed to check it. Calling it calls the function."""
+    """A function with what is needed to check it. Calling it calls the function.
+
+    ``register`` makes one, and a marked test gets it as ``estimator``.
+
+    Parameters
+    ----------
+    function : callable
+        The method.
+    name : str
+        What test ids and reports call it.
+    scenario, vectorized, expect, allow_errors : optional
+        As for ``register``.
+    ambiguous : tuple of str
+        The names that its function is registered under, if they differ in their scenarios.
+        A check fills this in.
+
+    Examples
+    --------
+    >>> within_one = Estimator(lambda x: (x - 1, x + 1), "within_one")
+    >>> within_one.name, within_one(5)
+    ('within_one', (4, 6))
+    """
 
     function: Callable[..., Any]
     name: str
@@ -52,13 +73,9 @@ EstimatorLike: TypeAlias = Estimator | str | Callable[..., Any]
 
 class Registration(TypedDict, total=False):
     scenario: "Scenario | None"
-    """Where to check it when the test names no scenario; ``Binary()`` by default."""
     vectorized: bool
-    """Whether it takes many datasets at once; by default, its own attribute ``vectorized``."""
     expect: Expect
-    """``"invalid"`` makes it a control, whose check passes only when it is rejected."""
     allow_errors: float
-    """The share of replications that may break. They count as misses."""
 
 
 registered: dict[str, Estimator] = {}
@@ -72,7 +89,42 @@ def register(*, name: str | None = None, **options: Unpack[Registration]) -> Cal
 def register(
     fn: F | None = None, *, name: str | None = None, **options: Unpack[Registration]
 ) -> F | Callable[[F], F]:
-    """Add an estimator to those that marked tests check. Use it as a decorator or a call."""
+    """Add an estimator to those that tests with the ``coverage`` marker check.
+
+    Use it as a decorator or a call, in the top ``conftest.py``.
+
+    Parameters
+    ----------
+    fn : callable
+        The method. Its arguments are filled by name, from the scenario's dataset and the level.
+    name : str, optional
+        By default the function's. It must be unique.
+
+    Returns
+    -------
+    callable
+        ``fn`` unchanged, or a decorator if there is no ``fn``.
+
+    Other Parameters
+    ----------------
+    scenario : Scenario, optional
+        Where to check it when the test names no scenario; ``Binary()`` by default.
+    vectorized : bool, optional
+        Whether it takes many datasets at once, on a leading axis. By default it does if it has an
+        attribute ``vectorized`` that is True.
+    expect : {"valid", "invalid"}, optional
+        ``"invalid"`` makes it a control, whose check passes only if it is rejected.
+    allow_errors : float, optional
+        The share of replications that may break; none by default. They count as misses.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from pytest_glide import Gaussian
+    >>> @register(scenario=Gaussian(n_labeled=30))
+    ... def student(y_labeled, confidence_level):
+    ...     return stats.ttest_1samp(y_labeled, 0).confidence_interval(confidence_level)
+    """
     for option in options:
         one_of("option of register", option, ["name", *Registration.__annotations__])
     if fn is None:

@@ -53,9 +53,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         parametrize(metafunc)
 
 
+# Each docstring is one paragraph, since `pytest --fixtures` prints no more than that.
 @pytest.fixture
 def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
-    """Fail the test unless an estimator's intervals hold the truth as often as they claim."""
+    """Fail the test unless an estimator's intervals hold the truth as often as they claim.
+    coverage_check(estimator, scenario, *, joint, average, claim, levels, seed, replications,
+        max_replications, time_budget, budget, tolerance, false_failure, detect, false_pass,
+        calibrated, vectorized, allow_errors, expect, guide, criterion, search, search_settings)
+    Details: help(pytest_glide.CoverageCheck) and help(pytest_glide.evaluate).
+    """
     from .fixtures import CoverageCheck
 
     return CoverageCheck(request)
@@ -63,7 +69,13 @@ def coverage_check(request: pytest.FixtureRequest) -> "CoverageCheck":
 
 @pytest.fixture
 def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
-    """Fail the test unless an estimator is valid and worth at least so many labels."""
+    """Fail the test unless an estimator is valid and worth at least so many labels.
+    ess_at_least(estimator, scenario, *, labels, ratio, baseline, baseline_scenario, step,
+        joint, average, claim, levels, seed, replications, max_replications, time_budget,
+        budget, tolerance, false_failure, detect, false_pass, calibrated, vectorized,
+        allow_errors, guide, criterion)
+    Details: help(pytest_glide.EssAtLeast) and help(pytest_glide.evaluate).
+    """
     from .fixtures import EssAtLeast
 
     return EssAtLeast(request)
@@ -71,7 +83,12 @@ def ess_at_least(request: pytest.FixtureRequest) -> "EssAtLeast":
 
 @pytest.fixture
 def size_check(request: pytest.FixtureRequest) -> "SizeCheck":
-    """Fail the test unless a test or a monitor rejects a true null at most α of the time."""
+    """Fail the test unless a test or a monitor rejects a true null at most α of the time.
+    size_check(test, scenario, *, alpha, null, claim, seed, replications, max_replications,
+        time_budget, budget, tolerance, false_failure, detect, false_pass, calibrated,
+        vectorized, allow_errors, expect, guide, criterion, search, search_settings)
+    Details: help(pytest_glide.SizeCheck) and help(pytest_glide.evaluate).
+    """
     from .fixtures import SizeCheck
 
     return SizeCheck(request)
@@ -79,7 +96,12 @@ def size_check(request: pytest.FixtureRequest) -> "SizeCheck":
 
 @pytest.fixture
 def power_at_least(request: pytest.FixtureRequest) -> "PowerAtLeast":
-    """Fail the test unless a test or a monitor rejects a false null at least so often."""
+    """Fail the test unless a test or a monitor rejects a false null at least so often.
+    power_at_least(test, scenario, *, power, alpha, null, step, claim, seed, replications,
+        max_replications, time_budget, budget, tolerance, false_failure, detect, false_pass,
+        vectorized, allow_errors, guide, criterion)
+    Details: help(pytest_glide.PowerAtLeast) and help(pytest_glide.evaluate).
+    """
     from .fixtures import PowerAtLeast
 
     return PowerAtLeast(request)
@@ -87,7 +109,12 @@ def power_at_least(request: pytest.FixtureRequest) -> "PowerAtLeast":
 
 @pytest.fixture
 def bias_check(request: pytest.FixtureRequest) -> "BiasCheck":
-    """Fail the test unless an estimator's mean error is small beside its spread."""
+    """Fail the test unless an estimator's mean error is small beside its spread.
+    bias_check(estimator, scenario, *, seed, replications, max_replications, time_budget,
+        budget, tolerance, false_failure, detect, false_pass, vectorized, allow_errors, expect,
+        guide, criterion, search, search_settings)
+    Details: help(pytest_glide.BiasCheck) and help(pytest_glide.evaluate).
+    """
     from .fixtures import BiasCheck
 
     return BiasCheck(request)
@@ -95,7 +122,12 @@ def bias_check(request: pytest.FixtureRequest) -> "BiasCheck":
 
 @pytest.fixture
 def mean_at_most(request: pytest.FixtureRequest) -> "MeanAtMost":
-    """Fail the test unless a mean loss, such as a false discovery rate, is within a limit."""
+    """Fail the test unless a mean loss, such as a false discovery rate, is within a limit.
+    mean_at_most(loss, scenario, limit, *, bounds, seed, replications, max_replications,
+        time_budget, budget, tolerance, false_failure, detect, false_pass, calibrated,
+        vectorized, allow_errors, expect, guide, criterion, search, search_settings)
+    Details: help(pytest_glide.MeanAtMost) and help(pytest_glide.evaluate).
+    """
     from .fixtures import MeanAtMost
 
     return MeanAtMost(request)
@@ -103,7 +135,12 @@ def mean_at_most(request: pytest.FixtureRequest) -> "MeanAtMost":
 
 @pytest.fixture
 def calibration_check(request: pytest.FixtureRequest) -> "CalibrationCheck":
-    """Fail the test unless the truth's rank among a sampler's posterior draws is uniform."""
+    """Fail the test unless the truth's rank among a sampler's posterior draws is uniform.
+    calibration_check(sampler, scenario, *, seed, replications, max_replications, time_budget,
+        budget, tolerance, false_failure, detect, false_pass, vectorized, allow_errors, expect,
+        guide, criterion, search, search_settings)
+    Details: help(pytest_glide.CalibrationCheck) and help(pytest_glide.evaluate).
+    """
     from .fixtures import CalibrationCheck
 
     return CalibrationCheck(request)

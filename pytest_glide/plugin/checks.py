@@ -38,6 +38,26 @@ JUNIT_FIGURES = ("verdict", "replications", "rate", "coverage", "width_mean", "e
 
 @dataclass(frozen=True)
 class CheckResult:
+    """What a fixture returns when its check has passed.
+
+    Attributes
+    ----------
+    cells : list of Cell
+        The method's own: one for each scenario, level and coordinate.
+    comparisons : list of Cell
+        Those of True only, Proxy only and any other baseline.
+    table : pandas.DataFrame
+        Both, with a row for each cell, as from ``evaluate``.
+
+    Examples
+    --------
+    >>> from glide_estimators import true_only
+    >>> from pytest_glide import Gaussian
+    >>> def test_is_narrow(coverage_check):
+    ...     result = coverage_check(true_only, Gaussian(n_labeled=50), levels=0.8)
+    ...     assert result.cells[0].width_mean < 0.4
+    """
+
     _run: Run
 
     @property

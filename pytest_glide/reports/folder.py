@@ -160,7 +160,11 @@ def load_results(*paths: str | os.PathLike[str]) -> "pd.DataFrame":
 
     Examples
     --------
-    >>> table = load_results("glide-report/results.json")  # doctest: +SKIP
+    >>> from glide_estimators import true_only
+    >>> from pytest_glide import Gaussian, evaluate, write_reports
+    >>> write_reports(evaluate(true_only, Gaussian(), levels=0.9, replications=50), "reports")
+    >>> load_results("reports/results.json").estimator[0]
+    'true_only'
     """
     from .tables import as_frame
 
@@ -181,7 +185,13 @@ def write_reports(results: "pd.DataFrame", folder: str | os.PathLike[str]) -> No
 
     Examples
     --------
-    >>> write_reports(table[table.level == 0.9], "picked")  # doctest: +SKIP
+    >>> from glide_estimators import true_only
+    >>> from pytest_glide import Gaussian, evaluate
+    >>> table = evaluate(true_only, Gaussian(), replications=50)
+    >>> write_reports(table[table.level == 0.9], "picked")
+    >>> import os
+    >>> "report.html" in os.listdir("picked")
+    True
     """
     from .tables import as_run
 

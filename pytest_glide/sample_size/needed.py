@@ -13,12 +13,13 @@ from ..errors import MAX_ROWS, InputError, number, one_of, whole
 from ..methods.registry import EstimatorLike, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.empirical import Empirical
+from ..scenarios.judge import Judge
 from ..scenarios.sweep import scenarios_in
 from .gauge import Candidate, Gauge
 from .least import Counts, least_count, narrowest
 from .pilot import Pilot, pilot_range
 from .pool import Pool
-from .wording import Wording
+from .wording import RANDOM_LABELS, Wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,15 +33,38 @@ MOST_OF_POOL = 0.95
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LabelBudget:
+    """What ``labels_needed`` found. It prints as a few sentences.
+
+    Attributes
+    ----------
+    labels : int or None
+        The least count that will do, or None. Where clusters are labelled, it counts those.
+    low, high : float or None
+        On ``Empirical``, a 90% range for the count that the real population needs, with inf for an
+        end that is out of reach. Otherwise both are ``labels``.
+    scenario : Scenario or None
+        The scenario with that many labels.
+    table : pandas.DataFrame
+        A row for each count that was tried.
+    summary : str
+        The answer in words, with what it assumes.
+
+    Examples
+    --------
+    >>> from glide_estimators import true_only
+    >>> from pytest_glide import Judge, labels_needed
+    >>> budget = labels_needed(true_only, Judge(), half_width=0.01, between=(50, 100))
+    >>> budget.labels is None
+    True
+    >>> budget
+    true_only does not reach ±0.01 at the 95% level with 50 to 100 labels ...
+    """
+
     labels: int | None
-    """The least count that will do, or None. Where clusters are labelled, it counts those."""
     low: float | None
     high: float | None
-    """On ``Empirical``, a 90% range, with inf for an end out of reach. Otherwise, ``labels``."""
     scenario: Scenario | None
-    """The scenario with that many labels."""
     table: "pd.DataFrame"
-    """A row for each count that was tried."""
     summary: str
 
     def __repr__(self) -> str:
@@ -60,10 +84,46 @@ def labels_needed(
     joint: bool = False,
     **options: Unpack[Options],
 ) -> LabelBudget:
-    """The least label count from which a method is valid, with a mean half-width this small.
+    """Find the least label count from which a method is both valid and narrow enough.
 
     Labels are taken from the scenario's rows, whose total stays fixed. Validity is checked at the
-    answer and at a ladder of counts up to four times as large. ``options`` are those of a check.
+    answer and at a ladder of counts up to four times as large. A plan on ``Empirical`` or
+    ``Judge`` takes the labels to have been drawn at random.
+
+    Parameters
+    ----------
+    estimator : callable or str
+        A method that gives an interval, or its registered name.
+    scenario : Scenario
+        One with a label count to vary. A ``Custom`` needs a parameter named ``n_labeled``.
+    half_width : float
+        The greatest mean half-width, on the scale of the labels.
+    level : float
+        The confidence level. It stands in the place of ``levels``.
+    between : (int, int), optional
+        The fewest and the most labels to try. By default from 5 labels to 95% of the rows, or to
+        100,000 if the scenario has no fixed total.
+    vectorized, allow_errors, guide, joint : optional
+        As for ``evaluate``.
+    **options
+        For each check of validity, as for ``evaluate``: ``seed``, ``replications``,
+        ``max_replications``, ``time_budget``, ``budget``, ``tolerance``, ``false_failure``,
+        ``detect``, ``false_pass`` and ``calibrated``. Here ``replications`` is the least to run,
+        and a check that ends with no verdict is an error.
+
+    Returns
+    -------
+    LabelBudget
+        The count, or the reason why none will do.
+
+    Examples
+    --------
+    >>> from glide_estimators import ppi_plus_plus
+    >>> from pytest_glide import Judge
+    >>> judge = Judge(pass_rate=0.8, sensitivity=0.95, specificity=0.7, n_unlabeled=5000)
+    >>> budget = labels_needed(ppi_plus_plus, judge, half_width=0.05, between=(100, 200))
+    >>> 120 < budget.labels < 160
+    True
     """
     target = number("half_width", half_width, 0, inf)
     if "levels" in options or not isinstance(level, Real):
@@ -95,6 +155,8 @@ def labels_needed(
         low, high = pilot_range(gauge, span, count or narrowest(gauge, span), seed)
         low, high = min(low, count or inf), max(high, count or inf)
         said += [wording.pilot(Pilot(scenario.columns).units, low, high)] * isfinite(low)
+    if isinstance(scenario, Empirical | Judge):
+        said += [RANDOM_LABELS]
     at_answer = None if count is None else pool.labeled(count)
     return LabelBudget(count, low, high, at_answer, _table(gauge), "\n".join(said))
 

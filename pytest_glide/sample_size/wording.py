@@ -9,6 +9,10 @@ from .pilot import LEVEL
 
 LARGER = 4
 """The multiple of the pool that is tried, to see whether a larger one would help."""
+RANDOM_LABELS = (
+    "This plan takes the labels to have been drawn at random. "
+    "It does not hold if some rows, such as disputed ones, were labelled more often."
+)
 
 
 @dataclass(frozen=True)

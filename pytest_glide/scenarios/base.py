@@ -27,7 +27,24 @@ FLOAT = (float, "float")
 
 
 class Baselines(NamedTuple):
-    """Estimators that are shown beside the method under test."""
+    """The two estimators that a scenario's ``baselines`` shows beside the method under test.
+
+    Parameters
+    ----------
+    true_only : callable
+        It uses the labels alone. An effective sample size is measured against it.
+    proxy_only : callable
+        It takes the proxy for the truth.
+    vectorized : bool, optional
+        Whether they take many datasets at once. By default each gets batches only if it answers
+        them as it does their datasets one by one.
+
+    Examples
+    --------
+    >>> from glide_estimators import proxy_only, true_only
+    >>> Baselines(true_only, proxy_only, vectorized=True).true_only is true_only
+    True
+    """
 
     true_only: Callable[..., Any]
     proxy_only: Callable[..., Any]
@@ -60,9 +77,26 @@ class Origin(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scenario(ABC):
-    """A source of datasets.
+    """A source of datasets, which knows their truth.
 
     To add one, write a frozen dataclass with ``draw`` and any ``truth``. Its fields can be swept.
+    ``Custom`` does the same for a function that draws one dataset.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> from pytest_glide import dataset
+    >>> @dataclass(frozen=True)
+    ... class Waits(Scenario):
+    ...     mean: float = 2.0
+    ...     n: int = 30
+    ...     @property
+    ...     def truth(self):
+    ...         return self.mean
+    ...     def draw(self, rng, size):
+    ...         return {"x": rng.exponential(self.mean, (size, self.n))}
+    >>> dataset(Waits(n=5), 0)["x"].shape
+    (5,)
     """
 
     if TYPE_CHECKING:

@@ -32,7 +32,31 @@ class _OneProxy(Designed):
 
 @dataclass(frozen=True)
 class Binary(_OneProxy):
-    """Labels on a uniformly chosen subset of the rows."""
+    """Labels and a proxy of 0 or 1, with labels on a uniformly chosen subset of the rows.
+
+    A method may ask for ``y_true`` and ``y_proxy``, where ``y_true`` is NaN in unlabelled rows,
+    or for the same data split into ``y_labeled``, ``proxy_labeled`` and ``proxy_unlabeled``.
+
+    Parameters
+    ----------
+    true_mean : float
+        The share of labels that are 1, and so the truth.
+    proxy_mean : float
+        The share of proxy values that are 1. By default the proxy is biased.
+    correlation : float
+        The Pearson correlation of label and proxy. The two means limit its range.
+    n_labeled, n_unlabeled : int
+        The rows of a dataset that have a label, and those that have only the proxy.
+    quantile : float, optional
+        Makes that quantile of the label the truth, in place of its mean.
+
+    Examples
+    --------
+    >>> from pytest_glide import dataset
+    >>> data = dataset(Binary(correlation=0.8, n_labeled=50, n_unlabeled=200), 0)
+    >>> len(data["y_true"]), len(data["y_labeled"])
+    (250, 50)
+    """
 
     n_labeled: int = 500
     n_unlabeled: int = 1000
@@ -51,10 +75,31 @@ class Binary(_OneProxy):
 
 @dataclass(frozen=True)
 class Active(_OneProxy):
-    """Each row is labelled with a known chance ``pi``, in proportion to its uncertainty.
+    """Binary rows, each labelled with a known chance ``pi`` in proportion to its uncertainty.
 
-    ``n_labeled`` is the expected count. From the middle uncertainty level to the top one, the log
-    odds rise by ``error_tilt`` where the proxy is wrong and by ``outcome_tilt`` where Y is 1.
+    Parameters
+    ----------
+    true_mean : float
+        The share of labels that are 1, and so the truth.
+    proxy_mean : float
+        The share of proxy values that are 1. By default the proxy is biased.
+    correlation : float
+        The Pearson correlation of label and proxy. The two means limit its range.
+    n_labeled, n_unlabeled : int
+        The expected numbers of rows with a label and without. Their sum is fixed.
+    uncertainty_levels : tuple of float
+        The positive values that a row's uncertainty can take.
+    error_tilt : float
+        How far the log odds of the top level against the middle one rise where the proxy is wrong.
+    outcome_tilt : float
+        The same, for a label of 1 against one of 0. It biases a method that ignores ``pi``.
+
+    Examples
+    --------
+    >>> from pytest_glide import dataset
+    >>> pi = dataset(Active(uncertainty_levels=(1, 4)), 0)["pi"]
+    >>> round(float(pi.max() / pi.min()))
+    4
     """
 
     n_labeled: int = 200
@@ -77,11 +122,31 @@ class Active(_OneProxy):
 
 @dataclass(frozen=True)
 class Clustered(_OneProxy):
-    """Clusters are labelled whole. The truth is the mean per row.
+    """Binary rows in ``clusters``, which are labelled whole. The truth is the mean per row.
 
-    Clusters take the ``cluster_sizes`` in turn. ``icc`` is the correlation between two rows of a
-    cluster, and ``size_effect`` is how far the outcome's rate in the largest clusters exceeds that
-    in the smallest.
+    Parameters
+    ----------
+    true_mean : float
+        The share of labels that are 1, and so the truth.
+    proxy_mean : float
+        The share of proxy values that are 1. By default the proxy is biased.
+    correlation : float
+        The Pearson correlation of label and proxy. The two means limit its range.
+    n_clusters, n_labeled_clusters : int
+        The clusters of a dataset, and how many of them are labelled.
+    cluster_sizes : tuple of int
+        The numbers of rows, which the clusters take in turn.
+    icc : float
+        The intraclass correlation: that between two rows of a cluster.
+    size_effect : float
+        How far the label's mean in the largest clusters exceeds that in the smallest.
+
+    Examples
+    --------
+    >>> from pytest_glide import dataset
+    >>> data = dataset(Clustered(n_clusters=40, n_labeled_clusters=10, cluster_sizes=(3,)), 0)
+    >>> len(data["clusters"]), len(data["y_labeled"])
+    (120, 30)
     """
 
     n_clusters: int = 500
@@ -121,7 +186,30 @@ class Clustered(_OneProxy):
 
 @dataclass(frozen=True)
 class Stratified(Designed):
-    """Labels are drawn within strata. In each, the correlation is ``correlation`` + its offset."""
+    """Binary rows with labels drawn within strata, which a method gets as ``groups``.
+
+    The truth is the mean over all rows. A single mean or offset serves for every stratum.
+
+    Parameters
+    ----------
+    sizes : tuple of int
+        The rows in each stratum.
+    true_means, proxy_means : tuple of float
+        The mean of the label, and of the proxy, in each stratum.
+    correlation : float
+        The Pearson correlation of label and proxy within a stratum, before its offset.
+    correlation_offsets : tuple of float
+        What each stratum adds to ``correlation``.
+    n_labeled : int
+        The labels in all strata together.
+    allocation : {"proportional", "neyman"}
+        Whether strata share the labels by size, or by size times the proxy's standard deviation.
+
+    Examples
+    --------
+    >>> Stratified((3000, 1000), (0.25, 0.75), (0.3, 0.7), correlation_offsets=(0, 0)).truth
+    0.375
+    """
 
     sizes: tuple[int, ...] = (500, 750, 750, 500)
     true_means: tuple[float, ...] = (0.55, 0.4, 0.55, 0.5)
@@ -153,7 +241,30 @@ class Stratified(Designed):
 
 @dataclass(frozen=True)
 class MultiProxy(Designed):
-    """Several proxies, each with ``correlation`` + its offset. ``y_proxy`` is the first."""
+    """Binary labels with several proxies, which are independent given the label.
+
+    A method gets all of them as ``y_proxies``, and the first as ``y_proxy``.
+
+    Parameters
+    ----------
+    true_mean : float
+        The share of labels that are 1, and so the truth.
+    proxy_means : tuple of float
+        The mean of each proxy. Its length is the number of proxies.
+    correlation : float
+        The Pearson correlation of the label and a proxy, before that proxy's offset.
+    correlation_offsets : tuple of float
+        What each proxy adds to ``correlation``.
+    n_labeled, n_unlabeled : int
+        The rows of a dataset that have a label, and those that have only the proxies.
+
+    Examples
+    --------
+    >>> from pytest_glide import dataset
+    >>> three = MultiProxy(proxy_means=(0.5, 0.55, 0.6), correlation_offsets=(0, 0.1, 0.2))
+    >>> dataset(three, 0)["y_proxies"].shape
+    (1500, 3)
+    """
 
     true_mean: float = 0.55
     proxy_means: tuple[float, ...] = (0.5, 0.45)

@@ -23,11 +23,41 @@ DATA = ("y_true", "y_proxy", *DESIGN_COLUMNS)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Empirical(Designed):
-    """Datasets drawn from fully labelled data, whose mean or ``quantile`` is the truth.
+    """Datasets drawn from your own fully labelled rows, whose mean is the truth.
 
-    ``y_proxy`` may be a table of several proxies. One of ``groups``, ``clusters`` and
-    ``uncertainty`` chooses the labelling design; with ``clusters``, ``n_labeled`` and
-    ``n_unlabeled`` count clusters. ``replace=False`` splits the data instead of resampling it.
+    It takes those rows to have been drawn at random. If some, such as disputed ones, were labelled
+    more often, a method that is valid here may be far from valid on your data.
+
+    Give at most one of ``quantile``, ``groups``, ``clusters`` and ``uncertainty``.
+
+    Parameters
+    ----------
+    y_true : array_like of shape (rows,)
+        The labels, with none missing. Series that share an index are matched by it.
+    y_proxy : array_like of shape (rows,) or (rows, proxies)
+        The proxy's value for each row, or a table of several proxies.
+    n_labeled, n_unlabeled : int
+        The rows of a dataset that keep their label, and those that have it hidden.
+    replace : bool
+        Whether to draw with replacement. If false, each dataset is a split of the rows.
+    quantile : float, optional
+        Makes that quantile of the label the truth, in place of its mean.
+    groups : array_like of shape (rows,), optional
+        Each row's stratum. Labels are then drawn within strata.
+    allocation : {"proportional", "neyman"}
+        Whether strata share the labels by size, or by size times the proxy's standard deviation.
+    clusters : array_like of shape (rows,), optional
+        Each row's cluster. Clusters are then drawn and labelled whole, and ``n_labeled`` and
+        ``n_unlabeled`` count clusters.
+    uncertainty : array_like of shape (rows,), optional
+        Positive values. A row's chance of a label is then in proportion to its value.
+
+    Examples
+    --------
+    >>> human = [1, 1, 0, 1, 0, 1, 1, 1] * 25
+    >>> model = [1, 1, 0, 1, 1, 1, 0, 1] * 25
+    >>> Empirical(human, model, n_labeled=100, n_unlabeled=900).truth
+    0.75
     """
 
     y_true: Any

@@ -16,9 +16,31 @@ from .custom import Custom
 
 
 class Exact(Custom):
-    """``outcomes(**parameters)`` gives pairs of a probability and a dataset.
+    """A scenario whose datasets can all be listed, so that there is no Monte Carlo error.
 
-    The estimator is called once for each, and there is no Monte Carlo error.
+    The method is called once for each dataset.
+
+    Parameters
+    ----------
+    outcomes : callable
+        ``outcomes(**parameters)`` gives pairs of a probability and a dataset. A dataset is a dict,
+        whose values become the method's arguments. The probabilities must add up to 1.
+    truth : object, optional
+        A number, several, or a label; or a function of any of the parameters that gives one.
+    **parameters
+        Passed to ``outcomes``. They can be swept.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> from pytest_glide import evaluate
+    >>> def flips(n, p):
+    ...     return [(stats.binom.pmf(k, n, p), {"k": k, "n": n}) for k in range(n + 1)]
+    >>> def wilson(k, n, confidence_level):
+    ...     return stats.binomtest(k, n).proportion_ci(confidence_level, "wilson")
+    >>> table = evaluate(wilson, Exact(flips, truth=lambda p: p, n=40, p=0.1), levels=0.95)
+    >>> table.coverage.round(4).tolist()
+    [0.9433]
     """
 
     _kind = "Exact"

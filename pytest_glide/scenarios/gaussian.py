@@ -16,7 +16,28 @@ from .tables import shuffled
 
 @dataclass(frozen=True)
 class Gaussian(Designed):
-    """A bivariate normal outcome and proxy, with labels on a uniformly chosen subset of rows."""
+    """A bivariate normal label and proxy, with labels on a uniformly chosen subset of the rows.
+
+    Parameters
+    ----------
+    true_mean : float
+        The mean of the label, and so the truth.
+    proxy_mean : float
+        The mean of the proxy. By default it is biased.
+    correlation : float
+        The Pearson correlation of label and proxy.
+    n_labeled, n_unlabeled : int
+        The rows of a dataset that have a label, and those that have only the proxy.
+    quantile : float, optional
+        Makes that quantile of the label the truth, in place of its mean.
+    true_std, proxy_std : float
+        The standard deviations of the label and of the proxy.
+
+    Examples
+    --------
+    >>> round(Gaussian(true_mean=0, true_std=10, quantile=0.975).truth, 1)
+    19.6
+    """
 
     true_mean: float = 0.55
     proxy_mean: float = 0.5

@@ -15,8 +15,25 @@ from .populations import Population
 class Judge(Designed):
     """A judge grades every row, and a uniformly chosen subset also has its true label.
 
-    The truth is ``pass_rate``. The judge passes a share ``sensitivity`` of the rows that truly
-    pass, and fails a share ``specificity`` of those that truly fail.
+    It takes the labels to be drawn at random. If some rows, such as disputed ones, are labelled
+    more often, a method that is valid here may be far from valid on your data.
+
+    Parameters
+    ----------
+    pass_rate : float
+        The share of rows that truly pass, and so the truth.
+    sensitivity : float
+        The share of truly passing rows that the judge passes.
+    specificity : float
+        The share of truly failing rows that the judge fails.
+    n_labeled, n_unlabeled : int
+        The rows of a dataset that have a label, and those that have only the judge's grade.
+
+    Examples
+    --------
+    >>> lenient = Judge(pass_rate=0.8, sensitivity=0.95, specificity=0.5)
+    >>> lenient.truth, round(lenient.proxy_mean, 2)
+    (0.8, 0.86)
     """
 
     pass_rate: float = 0.8

@@ -18,11 +18,33 @@ OWN_FIELDS = ("start", *DEFAULTS)
 
 @dataclass(frozen=True)
 class Stream(Scenario):
-    """Judge whole paths, at every step from ``start`` on. A step brings ``batch`` labels.
+    """A scenario whose labels arrive step by step, for confidence sequences and monitors.
 
-    With ``growing``, the unlabelled rows arrive in step with the labels, and the argument
-    ``pool_sizes`` says how many of them each step may use. From step ``change_at`` on, what
-    arrives comes from the scenario with the fields in ``after``.
+    A method returns one answer for each step, and its whole path is judged. Steps count from 1.
+
+    Parameters
+    ----------
+    scenario : Scenario
+        ``Binary``, ``Judge``, ``Gaussian``, ``Custom``, or ``Empirical`` with uniform labelling.
+    start : int
+        The first step that is judged. By default it is the one with the 40th label for a
+        sequence, and step 1 for a monitor.
+    growing : bool
+        Whether the unlabelled rows arrive evenly over the steps, or are all there from the first.
+        If they arrive, the argument ``pool_sizes`` says how many each step may use.
+    batch : int
+        The labels in a step. The scenario's label count must be a multiple of it.
+    change_at : int, optional
+        The step from which the data come from a changed scenario.
+    after : dict, optional
+        The fields of ``scenario`` that change then, with their new values.
+
+    Examples
+    --------
+    >>> from pytest_glide import Gaussian
+    >>> drift = Stream(Gaussian(n_labeled=400), batch=20, change_at=11, after={"true_mean": 0.8})
+    >>> drift.steps, drift.truth, drift.changed.truth
+    (20, 0.55, 0.8)
     """
 
     scenario: Scenario

@@ -58,6 +58,7 @@ def simulate(
         The level of the intervals, 0.95 by default. It must be given if a method returns bounds
         and has no argument for the level.
     seed : int, default 0
+        With the scenario, it decides the datasets.
     store : path, optional
         A folder in which answers are kept as they come, so that the study resumes and grows.
     workers : int, default 1

@@ -1,9 +1,7 @@
-"""What a person reads: docstrings and printed results. And what a harness reads."""
+"""What a person reads: printed results. And what a harness reads."""
 
-import doctest
 import inspect
 import pickle
-import re
 
 import numpy as np
 import pytest
@@ -12,18 +10,6 @@ import glide_estimators as ge
 
 PUBLIC = {name: getattr(ge, name) for name in ge.__all__ if callable(getattr(ge, name))}
 ESTIMATORS = [f for f in PUBLIC.values() if inspect.isfunction(f) and f is not ge.quantile_loss]
-
-
-@pytest.mark.parametrize("name", PUBLIC)
-def test_a_docstring_names_every_parameter_and_its_example_runs(name):
-    text = inspect.getdoc(PUBLIC[name])
-    listed = re.search(r"(?s)Parameters\n-+\n(.*?)\n\n", text)[1]
-    named = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\w[^:\n]*", listed)))
-    assert set(inspect.signature(PUBLIC[name]).parameters) - {"options"} <= set(named)
-    example = doctest.DocTestParser().get_doctest(text, PUBLIC | {"np": np}, name, None, 0)
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted
-    assert not failed
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -72,7 +72,7 @@ def test_it_is_seeded_frozen_and_says_what_it_checked():
     assert first.table.equals(second.table)
     checked = first.table.query("verdict == 'pass'").labels
     assert checked.min() == first.labels
-    assert str(first) == (
+    assert str(first).splitlines()[0] == (
         f"ppi_plus_plus needs {first.labels} labels in a pool of 1,100 for ±0.04 at the 95% level. "
         f"It is valid at all {len(checked)} counts checked, from there to {checked.max()}."
     )
@@ -215,6 +215,7 @@ def test_the_range_of_a_pilot_is_that_of_its_populations():
     assert budget.low == pytest.approx(np.quantile(counts[False], 0.05), rel=0.15)
     assert budget.high == pytest.approx(np.quantile(counts[True], 0.95), rel=0.15)
     assert f"120 rows leaves that uncertain: the 90% range is {budget.low} to " in str(budget)
+    assert "takes the labels to have been drawn at random" in str(budget)
 
 
 def test_a_judge_that_never_erred_in_the_pilot_may_still_err():
@@ -299,3 +300,10 @@ def test_a_pilot_may_have_any_design(method, design, monkeypatch):
 def test_refusals(method, scenario, options, message):
     with pytest.raises(InputError, match=message):
         labels_needed(method, scenario, **{"half_width": 0.03} | options)
+
+
+@pytest.mark.parametrize(("scenario", "says_so"), [(Judge(), True), (Binary(), False)])
+@pytest.mark.parametrize("half_width", [0.3, 0.001])
+def test_a_plan_for_a_judge_says_that_labels_must_be_random(scenario, says_so, half_width):
+    budget = labels_needed(ge.true_only, scenario, half_width=half_width, between=(50, 60))
+    assert ("takes the labels to have been drawn at random" in str(budget)) == says_so
