@@ -1,10 +1,10 @@
-# Each target makes the virtual environment that it needs. ARGS goes to pytest or the benchmarks.
+# Each target makes the virtual environment that it needs. ARGS goes to pytest, Sphinx or the benchmarks.
 PYTHON ?= python3
 # glide-py needs Python 3.12 or later.
 LIBRARIES_PYTHON ?= python3.12
 NEWEST_PYTHON ?= python3
 
-.PHONY: validate test newest lint libraries benchmark
+.PHONY: validate test newest lint docs libraries benchmark
 
 validate: .venv/.test
 	.venv/bin/pytest -m coverage -n auto tests/validation $(ARGS)
@@ -23,13 +23,18 @@ lint: .venv/.test .venv/.lint
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
+# Any warning is an error, such as a broken link or a page that docs/index.md does not list.
+docs: .venv/.docs
+	.venv/bin/sphinx-build --fail-on-warning --fresh-env --quiet docs docs/_build $(ARGS)
+	@echo "Open docs/_build/index.html"
+
 libraries: .venv-libraries/.installed
 	.venv-libraries/bin/pytest -n auto --glide-report= examples/libraries $(ARGS)
 
 benchmark: .venv-libraries/.installed
 	.venv-libraries/bin/python -m benchmarks $(ARGS)
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml
+.venv/.test .venv/.lint .venv/.docs: .venv/.%: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -7,12 +7,15 @@ each line shown must be in the command's output, with any digits: they vary with
 import doctest
 import re
 import shlex
+import shutil
 import sys
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+import glide_estimators
+import pytest_glide
 from examples import galaxies, synthetic
 from pytest_glide import Cell
 from pytest_glide.checks.settings import Options
@@ -32,6 +35,9 @@ def outline(line):
 
 def run_command(pytester, command, shown):
     words = shlex.split(command)
+    if words[0] == "cp":
+        shutil.copy(*words[1:])
+        return
     result = pytester.run(sys.executable, *(words[1:] if words[0] == "python" else ["-m", *words]))
     assert result.ret == any(" failed" in line for line in shown)
     assert {outline(line) for line in shown if line != "..."} <= set(map(outline, result.outlines))
@@ -41,6 +47,7 @@ def run_command(pytester, command, shown):
 def test_examples(name, pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:randomly")
     monkeypatch.setenv("COLUMNS", "100")
+    pytester.syspathinsert()
     namespace = {}
     for kind, text in blocks(PAGES[name]):
         if kind == "console":
@@ -73,6 +80,12 @@ def test_the_reference_names_every_option_and_column():
     named = set(re.findall(r"`(\w+)`", PAGES["reference.md"].read_text("utf-8")))
     columns = {field.name.removesuffix("_se") for field in fields(Cell)}
     assert columns | set(Options.__annotations__) | {f"glide_{name}" for name in OPTIONS} <= named
+
+
+@pytest.mark.parametrize("package", [pytest_glide, glide_estimators])
+def test_the_api_reference_has_every_public_name(package):
+    pages = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api-*.rst"))
+    assert set(package.__all__) <= set(re.findall(r"(?m)^\.\. auto\w+:: (\w+)", pages))
 
 
 def test_the_galaxies_example_writes_its_table_and_figure(real_data, tmp_path, monkeypatch):

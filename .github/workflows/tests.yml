@@ -21,4 +21,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: make test
       - if: matrix.python == '3.12'
-        run: make lint libraries
+        run: make lint docs libraries
