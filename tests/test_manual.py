@@ -68,7 +68,8 @@ def test_examples(name, pytester, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
