@@ -2,18 +2,21 @@
 
 import re
 
+from sphinx.application import Sphinx
+
 project = "pytest-glide"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-exclude_patterns = ["_build"]
+# Sphinx keeps the name "search" for its own page, so searching.rst includes ours.
+exclude_patterns = ["_build", "search.md"]
 
 html_theme = "furo"
 html_title = project
 html_show_copyright = False
 html_copy_source = False
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
 
 myst_heading_anchors = 4
-# Options such as --glide-seed keep both of their hyphens.
-smartquotes = False
 
 default_role = "code"
 napoleon_google_docstring = False
@@ -27,7 +30,11 @@ autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 
 
-def add_navigation(app, page, source):
+def redirect_search_links(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = source[0].replace("](search.md", "](searching.rst")
+
+
+def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
     """Make the sidebar from the sections of index.md, which so stays plain Markdown."""
     if page != "index":
         return
@@ -37,5 +44,6 @@ def add_navigation(app, page, source):
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {title}\n\n{pages}\n```\n"
 
 
-def setup(app):
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", redirect_search_links)
     app.connect("source-read", add_navigation)
