@@ -86,7 +86,8 @@ def test_the_reference_names_every_option_and_column():
 @pytest.mark.parametrize("package", [pytest_glide, glide_estimators])
 def test_the_api_reference_has_every_public_name(package):
     pages = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api-*.rst"))
-    assert set(package.__all__) <= set(re.findall(r"(?m)^\.\. auto\w+:: (?:[a-z_]+\.)*(\w+)", pages))
+    documented = re.findall(r"(?m)^\.\. auto\w+:: (?:[a-z_]+\.)*(\w+)", pages)
+    assert set(package.__all__) <= set(documented)
 
 
 def test_the_galaxies_example_writes_its_table_and_figure(real_data, tmp_path, monkeypatch):
