@@ -6,8 +6,7 @@ from sphinx.application import Sphinx
 
 project = "pytest-glide"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-# Sphinx keeps the name "search" for its own page, so searching.rst includes ours.
-exclude_patterns = ["_build", "search.md"]
+exclude_patterns = ["_build"]
 
 html_theme = "furo"
 html_title = project
@@ -30,10 +29,6 @@ autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 
 
-def redirect_search_links(app: Sphinx, page: str, source: list[str]) -> None:
-    source[0] = source[0].replace("](search.md", "](searching.rst")
-
-
 def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
     """Make the sidebar from the sections of index.md, which so stays plain Markdown."""
     if page != "index":
@@ -45,5 +40,4 @@ def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("source-read", redirect_search_links)
     app.connect("source-read", add_navigation)

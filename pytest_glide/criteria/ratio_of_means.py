@@ -106,7 +106,10 @@ class RatioOfMeans(Criterion):
         excess = (self.minimum / ratio) ** 0.5 - 1 if ratio else inf
         why = f"Its mean {terms.size} is {excess:.1%} more than that allows."
         if cell.infinite_width:
-            why = f"{100 * cell.infinite_width:.2g}% of its {terms.name}s are infinite. "
+            share = f"{100 * cell.infinite_width:.2g}%"
+            count = f"{tallies[0].infinite:,.0f} of its {cell.replications:,}"
+            why = f"{share} of its" if cell.basis == "exact" else count
+            why += f" {terms.name}s are infinite. "
             why += f"That makes its mean {terms.size} infinite."
         counted = f"({cell.replications:,} replications; it needs {needs})"
         said = f"{cell.name} is worth {worth} {terms.at(cell.level)} {counted}. {why}"

@@ -13,7 +13,6 @@ from ..errors import MAX_ROWS, InputError, number, one_of, whole
 from ..methods.registry import EstimatorLike, resolve
 from ..scenarios.base import Scenario
 from ..scenarios.empirical import Empirical
-from ..scenarios.judge import Judge
 from ..scenarios.sweep import scenarios_in
 from .gauge import Candidate, Gauge
 from .least import Counts, least_count, narrowest
@@ -155,7 +154,7 @@ def labels_needed(
         low, high = pilot_range(gauge, span, count or narrowest(gauge, span), seed)
         low, high = min(low, count or inf), max(high, count or inf)
         said += [wording.pilot(Pilot(scenario.columns).units, low, high)] * isfinite(low)
-    if isinstance(scenario, Empirical | Judge):
+    if scenario.rests_on_labels:
         said += [RANDOM_LABELS]
     at_answer = None if count is None else pool.labeled(count)
     return LabelBudget(count, low, high, at_answer, _table(gauge), "\n".join(said))

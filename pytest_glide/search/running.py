@@ -34,7 +34,7 @@ class Search:
         self, request: Request, fields: Any, count: int | None, study: Callable[[Request], Study]
     ) -> None:
         if not request.question.has_controls:
-            raise InputError("search= goes with a check of coverage or of size. Sweep the fields.")
+            raise InputError("search= does not go with an ESS or a power. Sweep the fields.")
 
         def vet(point: Scenario) -> None:
             at_point = replace(request, scenario=point)

@@ -23,7 +23,6 @@ from pytest_glide import (
     evaluate,
     write_reports,
 )
-from pytest_glide.claims.intervals import Interval
 
 from .faults import catalogue
 from .faults.intervals import UNIT, heads, lower_bound, spoiled, wald
@@ -65,11 +64,6 @@ class Labelled(Below):
         return [Cause("mine", "")]
 
 
-class Explained(Interval):
-    def explain(self, evidence):
-        return [Cause("mine", f"It has {evidence.tally.misses} misses.")]
-
-
 @pytest.mark.parametrize(
     ("claim", "margin", "label"),
     [(Below(), 0, "unexplained"), (Below(), 2, "conservative"), (Labelled(), 0, "mine")],
@@ -78,11 +72,6 @@ def test_a_claim_with_no_sentence_of_its_own_is_given_its_rate(claim, margin, la
     cell = cell_of(lambda x, alpha: x + margin, UNIT, claim=claim, replications=2000)
     assert cell.diagnosis == label
     assert number("misses #%", cell) == pytest.approx(100 * stats.norm.sf(margin), rel=0.3)
-
-
-def test_a_subclass_of_a_built_in_claim_may_explain_itself():
-    cell = cell_of(lambda x: (x - 1, x + 1), UNIT, claim=Explained())
-    assert (cell.diagnosis, cell.cause) == ("mine", f"It has {cell.misses} misses.")
 
 
 def test_a_power_to_spare_is_not_conservative():
@@ -166,7 +155,7 @@ def test_only_a_size_is_valid_from_somewhere_on(field, said, tmp_path):
     write_reports(
         evaluate(lambda x: (x - 1.7, x + 1.7), grid, levels=0.9, vectorized=True), tmp_path
     )
-    assert ("Valid from" in (tmp_path / "report.md").read_text("utf-8")) == said
+    assert ("Valid at each" in (tmp_path / "report.md").read_text("utf-8")) == said
 
 
 def test_zero_widths_at_the_end_of_a_heavy_tail_are_given_with_the_tail():

@@ -50,7 +50,7 @@ def test_one_plot_has_them_all(scenarios, tmp_path):
     table = evaluate([ge.ppi, ge.proxy_only, ge.ppi_plus_plus], scenarios, vectorized=True)
     write_reports(table, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count('class="contest"') == 1
+    assert page.partition("Side by side")[2].partition("<h2")[0].count("<figure>") == 1
     assert "could not be drawn" not in page
     assert (tmp_path / "report.md").read_text("utf-8").count("True only covers") >= 4
 

@@ -293,7 +293,7 @@ def test_workers_change_nothing():
         ({"n_labeled": []}, {}, "number of choices"),
         ({"true_mean": (0.9, 0.99)}, {}, r"(\d+) of \1 settings .* are impossible"),
         ({"true_mean": (0.79, 0.99)}, {}, "so a search would say little"),
-        ({"n_labeled": (20, 50)}, {"ratio": 2}, "coverage or of size"),
+        ({"n_labeled": (20, 50)}, {"ratio": 2}, "not go with an ESS"),
         ({"n_labeled": (20, 50)}, {"search_settings": 3}, "at least 16"),
         (None, {}, "no meaning without search="),
     ],

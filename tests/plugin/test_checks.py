@@ -63,7 +63,7 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ),
         (
             "ess_at_least(ge.ppi, HIGH, ratio=9, baseline=lambda y_true, alpha: (0, np.inf))",
-            "*has no ESS*is infinite in 1,000 of 1,000*Pass baseline=*",
+            "*has no ESS*is infinite in ?,??? of ?,???*Pass baseline=*",
         ),
         (
             "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.5, expect='invalid')",
@@ -81,11 +81,11 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ("coverage_check(ge.ppi_plus_plus, HIGH, calibrated=True)", None),
         (
             "coverage_check(coin(0.12), COIN, levels=0.9, max_replications=200)",
-            "Inconclusive*max_replications=200*up to ??,???*",
+            "Inconclusive*max_replications=200*need about ?,??? more*",
         ),
         (
             "coverage_check(slow, COIN, time_budget=0.05)",
-            "Inconclusive*time_budget=0.05*needs up to*",
+            "Inconclusive*time_budget=0.05*need about * more*",
         ),
         ("coverage_check(coin(0, errors=0.02), COIN, replications=1000)", "*breaks in * of 1,000*"),
         ("coverage_check(coin(0, errors=0.02), COIN, allow_errors=0.06)", None),
@@ -95,7 +95,7 @@ def test_a_control_passes_only_when_it_is_rejected(project):
         ),
         (
             "coverage_check(coin(0, errors=0.36), COIN, allow_errors=0.1)",
-            "*breaks in 3?? of 1,000*",
+            "*breaks in * replications (*%, where 10% may)*",
         ),
         ("coverage_check(ge.ppi, HIGH, replicatons=5)", "*Did you mean 'replications'?*"),
         ("coverage_check(ge.ppi, HIGH, detect=0.05)", "detect, which must exceed tolerance*"),

@@ -145,7 +145,10 @@ def test_workers_give_the_serial_table(project):
             "coverage_check(lambda y_labeled, alpha: np.ma.masked_all(2), Gaussian())",
             "*returns NaN*",
         ),
-        ("coverage_check(ge.true_only, Custom(stuck, truth=0))", "*same data whatever the seed*"),
+        (
+            "coverage_check(ge.true_only, Custom(stuck, truth=0))",
+            "*the same data in each of 200 datasets*",
+        ),
         ("coverage_check(cached, Gaussian())", "*same answer whatever data*"),
         (
             "ess_at_least(wide, Gaussian(quantile=0.99, n_labeled=200), ratio=100)",

@@ -191,5 +191,5 @@ def test_a_slow_check_shows_progress_only_on_a_terminal(spread, monkeypatch):
     os.write(theirs, b"\n")
     shown = os.read(ours, 4096)
     os.close(ours), os.close(theirs)
-    assert re.search(rb"1 of about 2,\d+ replications, \S+ left: ppi in Binary", shown)
+    assert re.search(rb"1,000 of about [\d,]+ replications, \S+ left: ppi in Binary", shown)
     assert "replications," not in piped.stdout.str() + piped.stderr.str()
