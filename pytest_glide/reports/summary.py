@@ -93,10 +93,11 @@ def comparison_lines(run: Run) -> list[str]:
     changes = Counter(cell.change for cell in tested)
     counts = ", ".join(f"{changes[name]:,} {name}" for name in ("worse", "better", "same", "new"))
     lines = [f"Against {run.compared_with}: {counts}, {len(run.missing_cells):,} missing."]
+    unmoved = [cell for cell in tested if cell.change != "worse"]
     seen = {
         measure: f"{measure} {median(sizes):.1%} (at worst {max(sizes):.1%})"
-        for measure in dict.fromkeys(name for cell in tested for name in cell.detectable)
-        if (sizes := [c.detectable[measure] for c in tested if measure in c.detectable])
+        for measure in dict.fromkeys(name for cell in unmoved for name in cell.detectable)
+        if (sizes := [c.detectable[measure] for c in unmoved if measure in c.detectable])
     }
     lines += [f"Smallest change it could see: {', '.join(seen.values())}."] if seen else []
     return [*_reuse_lines(tested), *lines]

@@ -35,6 +35,8 @@ class Sweep:
     entries: list[Entry]
     label: str = ""
     """The family, and what tells it from the estimator's other sweeps."""
+    which: str = ""
+    """Its test or its study, where nothing else tells it from another sweep."""
 
     @property
     def first(self) -> Cell:
@@ -42,6 +44,10 @@ class Sweep:
 
     @property
     def title(self) -> str:
+        return self.scenarios + self.which
+
+    @property
+    def scenarios(self) -> str:
         fixed = ", ".join(f"{name}={value}" for name, value in self.fixed.items())
         return f"{self.family}({fixed}){', jointly' * (self.first.claim == 'band')}"
 
@@ -194,7 +200,7 @@ def crossings(found: list[Sweep]) -> list[Crossing]:
     for sweep in found:
         kind = _kind(sweep.first)
         # A test that checks the same scenarios twice has two sweeps in each place.
-        seen[place := (kind, sweep.title)] += 1
+        seen[place := (kind, sweep.scenarios)] += 1
         by_check[kind, seen[place]].append(sweep)
     gathered = []
     for parts in by_check.values():
@@ -209,7 +215,7 @@ def contests(found: list[Crossing]) -> list[list[Crossing]]:
     for crossing in found:
         sweep = crossing.whole
         if sweep.first.sweep == SIDE_BY_SIDE and sweep.first.width_name:
-            rivals[sweep.title, sweep.field].append(crossing)
+            rivals[sweep.scenarios, sweep.field].append(crossing)
     return [alike for alike in rivals.values() if len(alike) > 1]
 
 
@@ -284,10 +290,10 @@ def _told_apart(found: list[Sweep], detail: Callable[[Cell], str]) -> list[Sweep
     def row(sweep: Sweep) -> object:
         return sweep.estimator, sweep.label, sweep.first.measure, sweep.is_control
 
+    def told_apart(sweep: Sweep) -> Sweep:
+        if counts[row(sweep)] == 1 or not (told := detail(sweep.first)):
+            return sweep
+        return replace(sweep, label=f"{sweep.label}, {told}", which=f"{sweep.which}, {told}")
+
     counts = Counter(map(row, found))
-    return [
-        replace(sweep, label=f"{sweep.label}, {detail(sweep.first)}")
-        if counts[row(sweep)] > 1 and detail(sweep.first)
-        else sweep
-        for sweep in found
-    ]
+    return list(map(told_apart, found))

@@ -233,13 +233,14 @@ def test_a_test_that_fails_after_its_check_makes_every_report_red(spread):
         def test_assertion(coverage_check):
             assert coverage_check("ppi_plus_plus", Binary(), levels=0.9).cells[0].ess > 1e6
 
+        @pytest.mark.coverage
         def test_teardown(request, leaky):
             request.getfixturevalue("coverage_check")("ppi_plus_plus", Binary(), levels=0.9)
     """)
     ran, merged = spread.run(report="out"), redraw(spread)
     assert merged.ret == 1
     pages = [(spread.path / "out" / n).read_text("utf-8") for n in ("report.md", "report.html")]
-    for text in [ran.stdout.str().partition("coverage of conf")[2], merged.stdout.str(), *pages]:
+    for text in [ran.stdout.str().partition("statistical checks")[2], merged.stdout.str(), *pages]:
         assert "2 cells passed, but 2 tests failed for another reason." in text
         assert "test_it.py::test_assertion" in text
         assert "test_it.py::test_teardown" in text

@@ -139,7 +139,9 @@ def test_two_functions_of_one_name_do_not_hide_each_other(project):
         def test_it(factor, coverage_check):
             coverage_check(scaled(factor), Binary(), levels=0.9, vectorized=True)
     """)
-    project.run().stdout.fnmatch_lines(["0.9 *FAIL", "0.9 *pass"])
+    project.run().stdout.fnmatch_lines(
+        ["estimator in Binary(*), in test_it?0.5?", "0.9 *FAIL", "*in test_it?1?", "0.9 *pass"]
+    )
 
 
 def test_two_tests_are_never_shown_as_one_sweep(project):
