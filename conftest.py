@@ -75,11 +75,7 @@ register(
 )
 
 
-# It refits at every point of its grid, so it is spared the whole sweep of correlations.
-MEDIAN = Stream(Gaussian(correlation=0.9, quantile=0.5, n_labeled=100, n_unlabeled=200))
-
-
-@register(scenario=MEDIAN, vectorized=True)
+@register(scenario=Stream(Gaussian(quantile=0.5, n_labeled=100, n_unlabeled=200)), vectorized=True)
 def median_sequence(y_labeled: Array, proxy_labeled: Array, proxy_unlabeled: Array) -> Any:
     loss = reference.quantile_loss(0.5)
     return reference.loss_sequence(

@@ -23,7 +23,7 @@ import pytest
 from glide_estimators import Estimate
 from pytest_glide import Custom
 
-@pytest.mark.parametrize("seed", range(2000, 2000 + {seeds}))
+@pytest.mark.parametrize("seed", range(1000, 1000 + {seeds}))
 @pytest.mark.parametrize("scale", [0.6, 0.8, 0.88])
 def test_it(scale, seed, coverage_check):
     normal = Custom(lambda rng: {{"x": rng.normal()}}, truth=0)

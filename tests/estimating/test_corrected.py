@@ -129,7 +129,7 @@ def test_agreeing_labels_give_wilsons_interval():
 
 @pytest.mark.parametrize("n", [20, 30, 50, 100, 500])
 @pytest.mark.parametrize("level", [0.9, 0.95])
-def test_the_exact_coverage_of_a_proportion(n, level):
+def test_the_exact_coverage_of_a_proportion(n, level, request):
     """Coverage jumps from one count to the next, as it does for Wilson's interval."""
     ones, rates = np.arange(n + 1), np.linspace(0.001, 0.999, 999)[:, None]
 
@@ -137,10 +137,17 @@ def test_the_exact_coverage_of_a_proportion(n, level):
         missed = (lower > rates) | (upper < rates)
         return np.sum(stats.binom.pmf(ones, n, rates) * missed, axis=1) / (1 - level)
 
-    ours = misses(*ge.true_only([0, 1], counts=np.transpose([n - ones, ones])).interval(level))
+    lower, upper = ge.true_only([0, 1], counts=np.transpose([n - ones, ones])).interval(level)
+    ours = misses(lower, upper)
     wilson = [stats.binomtest(k, n).proportion_ci(level, "wilson") for k in ones]
     assert ours.max() <= min(1.3, misses(*np.transpose(wilson)).max())
     assert ours.mean() <= 1
+    if n < 500:
+        reason = "A known limit: it misses up to 1.3α, or is 7% wider than Clopper and Pearson's."
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError))
+    assert ours.max() < 1.15
+    exact = [stats.binomtest(k, n).proportion_ci(level) for k in ones[:: n // 10]]
+    assert np.mean((upper - lower)[:: n // 10]) < 1.03 * np.mean(np.diff(exact))
 
 
 def test_symmetric_continuous_labels_get_students_interval():

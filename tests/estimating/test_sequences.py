@@ -84,12 +84,15 @@ def test_the_assisted_boundary_is_where_the_mixture_martingale_reaches_one_over_
 @pytest.mark.parametrize("sequence", SEQUENCES)
 @pytest.mark.parametrize("prior", PRIORS[:2])
 @both_ways
-def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior, published):
+def test_a_mean_of_1e8_spreads_costs_no_accuracy(sequence, prior, published, request):
+    if sequence is ge.ppi_sequence and prior is None and not published:
+        reason = "Its upper bound at the sixth step is off by 1.06e-6."
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError))
     sequence = partial(sequence, published=published)
     arrays = stream(1, n=20_000, N=20_000)
     near = np.array(sequence(*arrays, prior=prior).interval(0.9))
     far = np.array(sequence(*(array + 1e8 for array in arrays), prior=prior).interval(0.9))
-    np.testing.assert_allclose(far[:, 5:] - 1e8, near[:, 5:], rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(far[:, 5:] - 1e8, near[:, 5:], rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("sequence", SEQUENCES)

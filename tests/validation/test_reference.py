@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_glide import Active, Binary, Clustered, Gaussian, Stream
+from pytest_glide import Active, Binary, Clustered, Stream
 
 from .hard import DESIGNS, PUBLISHED_SETTINGS, published, width
 from .theory import ESS
@@ -13,12 +13,6 @@ CHEAP |= {"weighted_true_only", "asi", "stratified_true_only", "stratified_ppi_p
 @pytest.mark.coverage
 def test_coverage(estimator, scenario, coverage_check):
     coverage_check(estimator, scenario, replications=20_000 if estimator.name in CHEAP else None)
-
-
-@pytest.mark.coverage
-def test_the_median_sequence_with_a_useless_proxy(coverage_check):
-    useless = Gaussian(correlation=0, quantile=0.5, n_labeled=100, n_unlabeled=200)
-    coverage_check("median_sequence", Stream(useless))
 
 
 # These compare widths directly, since an ESS needs a baseline that covers.
@@ -41,15 +35,9 @@ LARGE |= dict.fromkeys(
 )
 
 
-def correlations(name):
-    """A bootstrap is slow, so it gets only the ends of the sweep."""
-    sweep = LARGE[name].default_correlations
-    return (sweep[0], sweep[-1]) if "ptd" in name else sweep
-
-
 @pytest.mark.coverage(levels=0.9)
 @pytest.mark.parametrize(
-    ("name", "rho"), [(name, rho) for name in ESS for rho in correlations(name)]
+    ("name", "rho"), [(name, rho) for name in ESS for rho in LARGE[name].default_correlations]
 )
 def test_published_ess_matches_theory(name, rho, ess_at_least):
     setting = LARGE[name].vary(correlation=rho)
