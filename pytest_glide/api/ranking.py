@@ -49,7 +49,7 @@ def side_by_side(studies: Sequence[Outcome]) -> list[Cell]:
                 known = baselines.get((cell.estimator, place), cell)
                 baselines[cell.estimator, place] = max(known, cell, key=lambda c: c.replications)
     ranked = [cell for rivals in tested.values() for cell in _ranked(rivals)]
-    return [replace(cell, sweep=SIDE_BY_SIDE) for cell in [*ranked, *baselines.values()]]
+    return [cell.replace(sweep=SIDE_BY_SIDE) for cell in [*ranked, *baselines.values()]]
 
 
 def _ranked(rivals: list[tuple[Cell, Widths | None]]) -> list[Cell]:

@@ -1,7 +1,7 @@
 """The mean of a loss must not exceed a limit: exactly if it has bounds, and else approximately."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import nan
 from typing import Any, ClassVar
@@ -106,7 +106,7 @@ class BoundedLoss(ExpectedLoss):
         return figures | {"rate_se": se, "nominal": self.limit}
 
     def ruled_out(self, cell: Cell, terms: Terms) -> tuple[float, str]:
-        share, said = self.shares.ruled_out(replace(cell, rate=self._share(cell.rate)), terms)
+        share, said = self.shares.ruled_out(cell.replace(rate=self._share(cell.rate)), terms)
         return self._ruling_out(self._value(share)) if share < 1 else (self._value(share), said)
 
     def _share(self, value: float) -> float:

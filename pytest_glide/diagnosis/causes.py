@@ -109,8 +109,6 @@ def _kind_of(claim: Claim) -> Kind:
     for parent in type(claim).__mro__:
         if parent in KINDS:
             return KINDS[parent]
-        if "explain" in vars(parent):
-            break
     return Kind(_explained_by_itself, _explained_by_itself)
 
 

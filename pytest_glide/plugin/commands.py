@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -23,7 +22,7 @@ def with_commands(cell: Cell, item: pytest.Item) -> Cell:
     # One test's rerun must not replace the whole run's reports, wherever the ini file puts them.
     reproduce = command([*words, *compare, "--glide-report="])
     # xdist cannot send a failure's message unless it can encode it.
-    return encodable(replace(cell, reproduce=reproduce, replay=replay))
+    return encodable(cell.replace(reproduce=reproduce, replay=replay))
 
 
 def command(words: list[str]) -> str:

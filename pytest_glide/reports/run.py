@@ -92,7 +92,7 @@ def encodable(cell: Cell) -> Cell:
         for name, value in vars(cell).items()
         if isinstance(value, str) and not value.isascii()
     }
-    return replace(cell, **texts) if texts else cell
+    return cell.replace(**texts) if texts else cell
 
 
 def cell_name(cell: Cell) -> str:

@@ -95,7 +95,7 @@ def _cell_of(record: dict[str, Any]) -> Cell:
     cell = Cell(**record | {"parameters": record.get("parameters", {})})
     if cell.has_level:
         return cell
-    return replace(cell, level=USUAL_LEVEL, alpha=round(1 - USUAL_LEVEL, 12))
+    return cell.replace(level=USUAL_LEVEL, alpha=round(1 - USUAL_LEVEL, 12))
 
 
 def _with_parameters_of_one_type(cells: list[Cell]) -> list[Cell]:
@@ -109,7 +109,7 @@ def _with_parameters_of_one_type(cells: list[Cell]) -> list[Cell]:
     def as_text(parameters: dict[str, Any]) -> dict[str, Any]:
         return {name: str(value) if name in mixed else value for name, value in parameters.items()}
 
-    return [replace(c, parameters=as_text(c.parameters)) for c in cells] if mixed else cells
+    return [c.replace(parameters=as_text(c.parameters)) for c in cells] if mixed else cells
 
 
 def _column(values: list[Any]) -> Any:
@@ -138,7 +138,7 @@ def _renumbered(cells: list[Cell]) -> list[Cell]:
             place = cell.scenario, cell.coordinate, cell.level, cell.study, alone or cell.estimator
             seen[place] += 1
             study = numbers.setdefault((cell.study, cell.scenario, seen[place]), len(numbers))
-            cell = replace(cell, study=study)
+            cell = cell.replace(study=study)
         result.append(cell)
     return result
 

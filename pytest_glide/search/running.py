@@ -56,7 +56,7 @@ class Search:
     def run(self, context: Context) -> Outcome:
         trials = Trials(self._subject, replace(context, comparison=None))
         cells = self._cells(trials, self._fresh_survey())
-        cells = [replace(c, calls=trials.calls) if c.role == "tested" else c for c in cells]
+        cells = [c.replace(calls=trials.calls) if c.role == "tested" else c for c in cells]
         outcome = Outcome(cells, trials.checked[self._start].criteria)
         return compared(outcome, context, self.settings.rule.false_failure)
 

@@ -45,7 +45,7 @@ class Record:
         cells = self._cells(simplest, "")
         lead = next(cell.finding for cell in cells if not cell.ok)
         said = "\n".join([*lines, lead])
-        return [replace(cell, finding=said) if cell.finding == lead else cell for cell in cells]
+        return [cell.replace(finding=said) if cell.finding == lead else cell for cell in cells]
 
     def unsettled(self, trial: Trial, reason: str) -> list[Cell]:
         said = f"Inconclusive: {reason}, after {self._counts}. Raise it, or leave it out."
@@ -63,7 +63,7 @@ class Record:
         )
 
     def _cells(self, trial: Trial, searched: str, **changes: Any) -> list[Cell]:
-        cells = [replace(cell, searched=searched) for cell in trial.cells]
+        cells = [cell.replace(searched=searched) for cell in trial.cells]
         return [
             replace(
                 cell,
