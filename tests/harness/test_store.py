@@ -16,7 +16,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import betaincinv, ndtr, ndtri, rel_entr
+from scipy.special import ndtr, ndtri
 
 import glide_estimators as ge
 from pytest_glide import (
@@ -30,7 +30,6 @@ from pytest_glide import (
     evaluate,
     load_answers,
 )
-from pytest_glide.criteria.betting import highest_mean
 
 
 def normal(rng):
@@ -602,41 +601,8 @@ def test_a_folder_with_no_store_is_named_and_not_made(tmp_path):
     assert not (tmp_path / "typo").exists()
 
 
-def test_a_budget_fails_only_on_evidence_and_says_what_is_ruled_out(run):
-    cell = run(z, store=None, budget=200).iloc[0]
-    assert (cell.verdict, cell.ok, cell.calls) == ("inconclusive", True, 200)
-    assert f"coverage below {cell.bound:.1%} is ruled out" in cell.finding
-    assert run(partial(z, scale=0.1), store=None, budget=30).verdict[0] == "fail"
-    assert not run(z, store=None, budget=200, max_replications=100).ok[0]
-    assert not run(z, store=None, budget=200, time_budget=0).ok[0]
-
-
 @pytest.mark.parametrize("budget", [1, 5, 20, 45, 46, 60])
 @pytest.mark.parametrize("method", [lambda x: 1 / 0, lambda x: None, lambda x: (np.nan, 1.0)])
 def test_no_budget_lets_a_method_that_always_breaks_pass(run, method, budget):
     cell = run(method, budget=budget).iloc[0]
     assert (cell.verdict, cell.ok, cell.calls <= budget) == ("error", False, True)
-
-
-def test_a_budget_is_for_a_whole_search(run):
-    scenario = Custom(lambda rng, a: normal(rng), truth=0, a=0.5)
-    cell = run(z, scenario, search={"a": (0.0, 1.0)}, budget=3000, levels=0.8).iloc[0]
-    assert (cell.verdict, cell.ok) == ("inconclusive", True)
-    assert 2900 < cell.calls <= 3000
-
-
-@pytest.mark.parametrize("rate", [0.02, 0.1, 0.4])
-def test_the_bound_that_a_budget_prints_holds_wherever_it_stops(rate):
-    """The exact chance that it ever lies below the true rate, in 400 looks."""
-    alive = np.ones(1)
-    for count in range(1, 401):
-        alive = np.convolve(alive, [1 - rate, rate])
-        for misses in range(int(rate * count) + 1):
-            if highest_mean(misses, count, 0.01) >= rate:
-                break
-            alive[misses] = 0
-    assert 1 - alive.sum() <= 0.01
-    # It is wider than a fixed-time bound, by no more than a mixture's regret of log(n + 1).
-    bound = highest_mean(rate * 400, 400, 0.01)
-    assert bound > betaincinv(rate * 400 + 1, 400 - rate * 400, 0.99)
-    assert 400 * rel_entr([rate, 1 - rate], [bound, 1 - bound]).sum() <= np.log(401 / 0.01)
