@@ -9,7 +9,7 @@ from math import isnan
 from typing import NamedTuple
 
 from ..cells import PROXY_ONLY, TRUE_ONLY, Cell
-from .summary import outcome
+from .summary import has_answers, outcome
 from .sweeps import Entry, Sweep
 
 NOTHING = "-"
@@ -73,14 +73,12 @@ def number(value: float, style: str) -> str:
 
 
 def _entry_row(entry: Entry) -> dict[str, str]:
-    cell, bar = entry.cell, entry.cell.rate_high - entry.cell.rate
-    is_exact = cell.basis == "exact"
-    style = ".4f" if is_exact and cell.check != "mean" else _style(cell)
-    error = " exactly" if is_exact else "" if isnan(bar) else f" ±{bar:{style.replace('4g', '2g')}}"
+    cell = entry.cell
     return {
         **_setting(cell),
-        "outcomes" if is_exact else "repli-\ncations": f"{cell.replications:,}",
-        _folded(cell.measure): number(cell.rate, style) + error,
+        "outcomes" if cell.basis == "exact" else "repli-\ncations": f"{cell.replications:,}",
+        "broken": f"{cell.errors:,}" if cell.errors else NOTHING,
+        _folded(cell.measure): _rate_with_bar(cell),
         "bias": number(cell.bias, ".3g") if cell.check == "bias" else NOTHING,
         "contraction": number(cell.contraction, ".2f"),
         "needed": f"{cell.nominal:g}" if cell.check == "power" else NOTHING,
@@ -95,6 +93,18 @@ def _entry_row(entry: Entry) -> dict[str, str]:
         **{name: number(value, ".4g") for name, value in cell.extras.items()},
         "verdict": outcome(cell) if cell.ok else outcome(cell).upper(),
     }
+
+
+def _rate_with_bar(cell: Cell) -> str:
+    if not has_answers(cell):
+        return NOTHING
+    if cell.basis == "exact":
+        return number(cell.rate, _style(cell) if cell.check == "mean" else ".4f") + " exactly"
+    above, below = cell.rate_high - cell.rate, cell.rate - cell.rate_low
+    # A rate near 1 has little room above it, and is no more certain for that.
+    bar = below if below > 2 * above else above
+    error = "" if isnan(bar) else f" ±{bar:{_style(cell).replace('4g', '2g')}}"
+    return number(cell.rate, _style(cell)) + error
 
 
 def _sweep_row(sweep: Sweep) -> dict[str, str]:

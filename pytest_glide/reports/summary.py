@@ -1,6 +1,6 @@
 """The sentences and table rows that the terminal, Markdown and HTML reports share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from math import isnan
@@ -139,7 +139,7 @@ def listed(run: Run) -> dict[str, list[str]]:
         ),
         "Valid, but conservative": list(
             {
-                (c.sweep, c.estimator): f"{c.subject} at {c.setting}: {c.cause}"
+                (c.sweep, c.estimator): f"{c}: {c.cause}"
                 for c in reversed(tested)
                 if c.verdict == "pass" and c.ok and c.expect == "valid" and c.cause and c.has_level
             }.values()
@@ -171,24 +171,41 @@ def outcome(cell: Cell) -> str:
     return "conservative" if cell.ok and cell.diagnosis == "conservative" else cell.verdict
 
 
+def has_answers(cell: Cell) -> bool:
+    """Where every replication broke, a rate says nothing of the method's answers."""
+    return cell.replications > cell.errors
+
+
+def lacks_ess(cell: Cell) -> bool:
+    """Whether it falls short in its effective sample size, and not in its rate."""
+    return cell.diagnosis.startswith("inefficient")
+
+
 def legend(run: Run) -> str:
     """How to read the tables."""
     cells = [cell for cell in run.tested if cell.replications and cell.basis != "exact"]
     if not cells:
         return ""
+    said = ["± is a 90% interval."]
+    if any(cell.basis == "guided" for cell in cells):
+        said.append("A guided one is tighter than its count alone allows.")
+    by_measure: dict[str, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        if not isnan(cell.target):
+            by_measure[cell.measure].append(cell)
+    if len(by_measure) == 1:
+        said += map(_when_it_fails, by_measure.values())
+    elif by_measure:
+        said.append("A cell fails if its figure is clearly on the wrong side of its target.")
+    return " ".join(said)
+
+
+def _when_it_fails(cells: list[Cell]) -> str:
+    """For cells of one measure."""
     first = cells[0]
-    if isnan(first.target):
-        return "± is a 90% interval."
-    side = "above" if first.target > first.nominal or first.check == "size" else "below"
-    guided = " A guided one is tighter than its count alone allows." * any(
-        cell.basis == "guided" for cell in cells
-    )
+    its = f"A cell fails if its {first.measure} {'are' if first.check == 'size' else 'is'} clearly"
+    joint = ":" if len({cell.target for cell in cells}) == 1 else ", such as"
     if not first.has_level:
-        limit = f"{'±' * (first.check == 'bias')}{first.target:.4g}"
-        fails = f"its {first.measure} is clearly beyond {limit}"
-        return f"± is a 90% interval. A cell fails only if {fails}."
-    return (
-        f"± is a 90% interval.{guided} A cell fails only if its {first.measure} "
-        f"{'are' if first.measure.endswith('s') else 'is'} clearly {side} a target: "
-        f"{first.target:.4g} at {first.setting}."
-    )
+        return f"{its} beyond a target{joint} {'±' * (first.check == 'bias')}{first.target:.4g}."
+    side = "above" if first.target > first.nominal or first.check == "size" else "below"
+    return f"{its} {side} a target{joint} {first.target:.4g} at {first.setting}."
