@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..cells import PROXY_ONLY, Cell
-from .canvas import BESIDE, FAILED, GUIDE, TESTED, column, line, new_axes, series
+from .canvas import BESIDE, GUIDE, TESTED, column, line, mark, new_axes, series
 from .steps import Curve
 from .sweeps import Entry, is_number
 
@@ -26,9 +26,7 @@ def rates(axes: Axes, entries: list[Entry]) -> Axes:
             label = f"off the scale, down to {values[under].min():.2f}"
             if style is BESIDE[PROXY_ONLY]:
                 axes.text(0.98, 0.05, label, ha="right", color="#8a5f00", transform=axes.transAxes)
-    failed = [(x, cell.rate) for x, cell in zip(xs, cells, strict=True) if not cell.ok]
-    if failed:
-        axes.plot(*zip(*failed, strict=True), "X", color=FAILED, markersize=9, zorder=4)
+    mark(axes, xs, values, cells)
     axes.axhline(nominal, **GUIDE)
     top = np.fmax.reduce(np.r_[column(own, "rate_high"), nominal + 0.75 * room])
     axes.set(ylim=(floor, top + 0.25 * room), ylabel=own[0].measure)
@@ -40,8 +38,7 @@ def _means(axes: Axes, entries: list[Entry]) -> Axes:
     *_, (xs, cells, style) = series(entries)
     axes.vlines(xs, column(cells, "rate_low"), column(cells, "rate_high"), style["color"])
     line(axes, xs, column(cells, "rate"), style)
-    failed = np.where([cell.ok for cell in cells], np.nan, column(cells, "rate"))
-    axes.plot(xs, failed, "X", color=FAILED, markersize=9, zorder=4)
+    mark(axes, xs, column(cells, "rate"), cells)
     for sign in (1, -1) if cells[0].check == "bias" else (1,):
         axes.plot(xs, sign * column(cells, "target"), **GUIDE, marker="_")
     axes.set_ylabel(cells[0].measure)
@@ -62,12 +59,14 @@ def ranks(cell: Cell) -> Axes:
 
 def calibration(ladder: list[Entry]) -> Axes:
     cells = [entry.cell for entry in ladder]
-    axes, nominal = new_axes("α" if cells[0].is_test else "level"), column(cells, "nominal")
+    axes = new_axes("α" if cells[0].is_test else "level")
+    nominal = np.array([cell.nominal for cell in cells])
     low, rate, high = (column(cells, name) - nominal for name in ("rate_low", "rate", "rate_high"))
     axes.vlines(nominal, low, high, TESTED["color"])
     axes.plot(nominal, rate, **TESTED)
+    mark(axes, nominal, rate, cells)
     axes.axhline(0, **GUIDE)
-    axes.set_ylabel("difference")
+    axes.set_ylabel("excess over α" if cells[0].is_test else "excess over the level")
     return axes
 
 
@@ -86,7 +85,7 @@ def p_values(cell: Cell) -> Axes:
 def delay(axes: Axes, entries: list[Entry]) -> Axes:
     *_, (xs, cells, style) = series(entries)
     line(axes, xs, column(cells, "delay_median"), style)
-    axes.set_ylabel("steps")
+    axes.set_ylabel("delay in steps")
     return axes
 
 
@@ -98,6 +97,7 @@ def width(axes: Axes, entries: list[Entry]) -> Axes:
         else:
             axes.vlines(*band, color=style["color"], alpha=0.18, linewidth=8)
         line(axes, xs, column(cells, "width_mean"), style)
+    mark(axes, xs, column(cells, "width_mean"), cells, of_ess=True)
     axes.set_ylabel(entries[0].cell.width_name)
     return axes
 
@@ -107,7 +107,8 @@ def ess(axes: Axes, entries: list[Entry]) -> Axes:
     *_, (xs, cells, style) = series(entries)
     axes.plot(xs, column(cells, "n_labeled"), **GUIDE, marker="_")
     line(axes, xs, np.where([cell.is_valid for cell in cells], column(cells, "ess"), np.nan), style)
-    axes.set_ylabel("labels")
+    mark(axes, xs, column(cells, "ess"), cells, of_ess=True)
+    axes.set_ylabel("ESS in labels")
     return axes
 
 

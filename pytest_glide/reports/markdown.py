@@ -27,7 +27,7 @@ def markdown(run: Run) -> str:
 
 
 def _blocks(run: Run) -> Iterator[str]:
-    yield "# Coverage report"
+    yield "# Statistical checks"
     yield f"**{_text(summary.headline(run))}** {_text(summary.settings_line(run))}"
     yield from map(_text, summary.comparison_lines(run))
     if failures := summary.failures(run):

@@ -23,9 +23,11 @@ STAND_INS = {"results.csv": "results.new.csv", "steps.csv": "steps.new.csv"}
 PAGES = ("report.md", "report.html")
 
 _RUN = rb'\{"format": \d+, "seed": \d+, "settings": \{"profile": '
+_TITLE = rb"(Statistical checks|Coverage report)"
+"""Earlier releases wrote the second."""
 BEGINNINGS = {
-    "report.md": rb"# Coverage report\s+\*\*.*\*\* Profile \S+, seed \d",
-    "report.html": rb'(?s)\s*<!doctype html>.*<h1>Coverage report</h1>\s+<p class="banner',
+    "report.md": rb"# " + _TITLE + rb"\s+\*\*.*\*\* Profile \S+, seed \d",
+    "report.html": rb"(?s)\s*<!doctype html>.*<h1>" + _TITLE + rb'</h1>\s+<p class="banner',
     # A table that the user saved with to_csv begins alike, but it has the nested columns too.
     "results.csv": rb"test,estimator,scenario,correlation,level,(?!.*,parameters,).*,first_bad\b",
     "steps.csv": rb"test,estimator,role,scenario,correlation,level,step,(miscoverage|alarmed),",

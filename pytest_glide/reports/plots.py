@@ -23,12 +23,14 @@ from .canvas import (
     Picture,
     column,
     line,
+    mark,
     new_axes,
     picture,
     positions,
 )
 from .loops import loop_panels, marked_steps, shifts, steps
-from .steps import drawn_at, step_curves
+from .steps import step_curves
+from .summary import has_answers, lacks_ess
 from .sweeps import Crossing, Entry
 
 LOOP_PANEL = 8.0, 1.6
@@ -40,21 +42,21 @@ def sweep_pictures(crossing: Crossing) -> list[Picture]:
     sweep = crossing.whole
     entries, entry, field = sweep.at(sweep.level), sweep.focus, sweep.field
     cell, where = entry.cell, crossing.where(entry)
-    at, ladder = f"at {cell.setting}", [other for other in sweep.points if other.x == entry.x]
+    at = f" at {cell.setting}" * cell.has_level
+    ladder = [other for other in sweep.points if other.x == entry.x]
     drawings: list[tuple[str, Callable[[], Axes]]] = []
     if len(entries) > 1 and len(crossing.parts) == 1:
-        caption = f"{cell.measure.capitalize()} {at}, with 90% bars"
-        drawings.append((caption, lambda: charts.rates(new_axes(field), entries)))
+        drawings.append((_rates_caption(cell), lambda: charts.rates(new_axes(field), entries)))
         if any(np.isfinite(other.cell.width_mean) for other in entries):
-            caption = f"Mean {cell.width_name} {at}, with its percentile band"
+            caption = f"Mean {cell.width_name}{at}, with its percentile band"
             drawings.append((caption, lambda: charts.width(new_axes(field), entries)))
         if any(np.isfinite(other.cell.ess) and other.cell.is_valid for other in entries):
-            caption = f"Effective sample size {at}; the dashes mark the label count"
+            caption = f"Effective sample size{at}; the dashes mark the label count"
             drawings.append((caption, lambda: charts.ess(new_axes(field), entries)))
         if any(np.isfinite(other.cell.delay_median) for other in entries):
-            drawings.append((f"Median delay {at}", lambda: charts.delay(new_axes(field), entries)))
-    if len(ladder) > 2 and cell.check != "power":
-        caption = f"{cell.measure.capitalize()} less the nominal rate{where}, with 90% bars"
+            drawings.append((f"Median delay{at}", lambda: charts.delay(new_axes(field), entries)))
+    if len(ladder) > 2 and cell.check != "power" and has_answers(cell):
+        caption = f"{cell.measure.capitalize()} less the nominal rate{where}{_bars(cell)}"
         drawings.append((caption, lambda: charts.calibration(ladder)))
     if cell.curve and cell.check == "calibration":
         caption = f"Rank ECDF less the uniform one{where}, in a pointwise 95% band"
@@ -66,6 +68,16 @@ def sweep_pictures(crossing: Crossing) -> list[Picture]:
         drawings.append((curve.caption + where, partial(charts.by_step, entry, curve)))
     with matplotlib.style.context(["default", STYLE]):
         return [picture(caption, draw()) for caption, draw in drawings]
+
+
+def _rates_caption(cell: Cell, where: str = "") -> str:
+    dashes = "" if cell.has_level else "; the dashes mark what is tolerated"
+    dashes = "; the dashes mark what is needed" if cell.check == "power" else dashes
+    return f"{cell.measure.capitalize()} at {cell.setting}{where}{_bars(cell)}{dashes}"
+
+
+def _bars(cell: Cell) -> str:
+    return ", exactly" if cell.basis == "exact" else ", with 90% bars"
 
 
 def loop_picture(crossing: Crossing) -> Picture:
@@ -87,9 +99,9 @@ def loop_picture(crossing: Crossing) -> Picture:
                 _loop_baselines(axes, entries, "width_mean")
             if label == "ESS":
                 steps(axes, column(cells, "n_labeled"), GUIDE)
-            marked_steps(axes, values, None, TESTED)
+            mark(axes, marked_steps(axes, values, None, TESTED), values, cells, of_ess=True)
             axes.set_ylabel(label)
-        caption = f"{first.measure.capitalize()} at {first.setting} in every setting, with 90% bars"
+        caption = _rates_caption(first, " in every setting")
         dashes = "; the dashes under the ESS mark the label count" * ("ESS" in further)
         return picture(caption + dashes, top)
 
@@ -103,14 +115,10 @@ def _loop_rates(axes: Axes, entries: list[Entry]) -> None:
     cells = [entry.cell for entry in entries]
     rates, bars = column(cells, "rate"), (column(cells, "rate_low"), column(cells, "rate_high"))
     xs = marked_steps(axes, rates, bars, TESTED)
-    claimed = column(cells, "nominal" if cells[0].has_level else "target")
+    claimed = np.array([cell.nominal if cell.has_level else cell.target for cell in cells])
     for sign in (1, -1) if cells[0].check == "bias" else (1,):
         steps(axes, sign * claimed, GUIDE)
-    failed = np.array([not cell.ok for cell in cells])
-    axes.plot(xs[failed], rates[failed], "X", color=FAILED, markersize=8, zorder=4)
-    # A cell that ended in an error may have no rate to put a mark at.
-    for x in xs[failed & np.isnan(rates)]:
-        axes.axvspan(x - 0.5, x + 0.5, color=FAILED, alpha=0.2, linewidth=0)
+    mark(axes, xs, rates, cells)
     axes.margins(y=0.15)
     axes.set(ylim=axes.get_ylim(), ylabel=cells[0].measure)
     _loop_baselines(axes, entries, "rate")
@@ -187,6 +195,9 @@ def _cross_out_invalid(axes: Axes, xs: Any, cells: Sequence[Cell | None]) -> Non
 
 def zip_picture(cell: Cell) -> Picture | None:
     """The first intervals, ranked by how far each is from the truth in its own half-widths."""
+    # A sequence misses as a whole path, so its intervals at one step can look right.
+    if cell.steps or lacks_ess(cell):
+        return None
     low, high, _ = np.reshape(cell.intervals, (-1, 3)).T
     low, high = low[~np.isnan(low)], high[~np.isnan(low)]
     finite = np.r_[low[np.isfinite(low)], high[np.isfinite(high)]]
@@ -203,7 +214,12 @@ def zip_picture(cell: Cell) -> Picture | None:
             # One broken line is far quicker to draw than a line for each interval.
             xs = np.column_stack([low, high, np.full(len(low), np.nan)])[chosen].ravel()
             axes.plot(xs, rank[chosen].repeat(3), color=color, linewidth=0.6)
+            # A line of no length would not show.
+            if (points := chosen & (high - low < 0.01 * reach)).any():
+                axes.plot(low[points], rank[points], ".", color=color, markersize=2)
         axes.axvline(0, color="black", linewidth=0.8)
         axes.axhline(100 * cell.level, **GUIDE)
         axes.set_ylabel("centile")
-        return picture(f"Zip plot of the first {len(low)} intervals{drawn_at(cell)}", axes)
+        which = f" for {cell.coordinate}" * bool(cell.coordinate) + f" at {cell.setting}"
+        caption = f"Zip plot of {len(low)} intervals{which}: misses should start at the dashes"
+        return picture(caption, axes)

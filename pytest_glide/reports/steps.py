@@ -57,10 +57,5 @@ def step_curves(cell: Cell) -> Iterator[Curve]:
         )
 
 
-def drawn_at(cell: Cell) -> str:
-    """Which of a sequence's intervals stand in its zip plot."""
-    return " at the judged step" if cell.steps else ": misses should start at the dashes"
-
-
 def _known(step: dict[str, float]) -> Iterator[tuple[str, float]]:
     return ((name, step[name]) for name in COLUMNS if name in step)

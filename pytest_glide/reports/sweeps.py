@@ -10,6 +10,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from ..cells import SIDE_BY_SIDE, Cell
+from .summary import has_answers
 
 COORDINATE = "coordinate"
 SIZES = re.compile(r"n|n_\w+|\w*(size|count|labels)|start")
@@ -83,8 +84,9 @@ class Sweep:
     @cached_property
     def focus(self) -> Entry:
         """The point to show in detail: that which misses most, among failures if there are any."""
+        entries = self.at(self.level)
         return min(
-            self.at(self.level),
+            [entry for entry in entries if has_answers(entry.cell)] or entries,
             key=lambda e: (e.cell.ok, -e.cell.misses / (e.cell.replications or 1)),
         )
 

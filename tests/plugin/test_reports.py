@@ -1,8 +1,10 @@
 import re
 import shutil
+from base64 import b64decode
 from functools import partial
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -224,3 +226,77 @@ def test_an_overview_does_not_call_a_sweep_with_an_open_cell_a_pass(tmp_path):
     write_reports(table, tmp_path)
     overview = (tmp_path / "report.md").read_text("utf-8").partition("## Overview")[2]
     assert "| open" in overview.partition("## Sweeps")[0]
+    assert "○</b> still open" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def pictures(table, folder):
+    """The page of these rows, and its pictures as SVG by their captions."""
+    write_reports(table, folder)
+    page = (folder / "report.html").read_text("utf-8")
+    assert "could not be drawn" not in page
+    found = re.findall(r'base64,([^"]+)" alt="([^"]+)"', page)
+    return page, {caption: b64decode(source).decode() for source, caption in found}
+
+
+def crossed_out(drawn):
+    return {caption.split()[0] for caption, svg in drawn.items() if "fill: #d55e00" in svg}
+
+
+def normal(rng, n):
+    return {"x": rng.normal(size=n)}
+
+
+def test_a_low_ess_is_not_shown_as_low_coverage(project):
+    project.write("""
+        @pytest.mark.coverage(correlation=[0.1, 0.8], levels=0.9)
+        def test_it(scenario, ess_at_least):
+            ess_at_least(ge.ppi_plus_plus, scenario, ratio=1.2, vectorized=True)
+    """)
+    project.run(report="out").assert_outcomes(failed=1, passed=1)
+    page, drawn = pictures(load_results(project.path / "out/results.json"), project.path / "again")
+    assert crossed_out(drawn) == {"Mean", "Effective"}
+    assert ", low ESS</td>" in page
+
+
+def test_a_setting_that_always_breaks_has_no_rate_and_costs_no_picture(tmp_path):
+    def fragile(x, alpha):
+        return (-9, 9) if len(x) > 5 else (np.nan, np.nan)
+
+    table = evaluate(fragile, [Custom(normal, truth=0, n=n) for n in (5, 20)], levels=0.9)
+    page, drawn = pictures(table, tmp_path)
+    assert "Coverage at level 0.9, with 90% bars" in drawn
+    assert "nothing was measured" in page
+    assert "<th>broken</th>" in page
+    assert "0.000 ±" not in page
+    assert re.search(r"1\.000 ±0\.0(?!00)", page)
+
+
+def test_a_zip_plot_shows_intervals_of_no_width(tmp_path):
+    table = evaluate(lambda x, alpha: (x[0], x[0]), Custom(normal, truth=0, n=1), levels=0.9)
+    _, drawn = pictures(table, tmp_path)
+    assert crossed_out(drawn) == {"Zip"}
+
+
+def test_a_sequence_has_no_zip_plot_of_one_step(tmp_path):
+    table = evaluate(ge.proxy_only_sequence, Stream(Binary(proxy_mean=0.4)), levels=0.9)
+    assert table.verdict[0] == "fail"
+    assert "Zip plot" not in pictures(table, tmp_path)[0]
+
+
+def test_long_names_of_coordinates_stay_apart(tmp_path):
+    truth = {f"a_rather_long_coefficient_{k}": 0 for k in range(9)}
+    table = evaluate(lambda x, alpha: (x - 9, x + 9), Custom(normal, truth, n=9), levels=0.9)
+    for svg in pictures(table, tmp_path)[1].values():
+        assert re.findall(r">a_rathe…icient_(\d)<", svg) == list("012345678")
+
+
+def test_a_run_of_several_kinds_is_not_explained_in_the_terms_of_one(project):
+    project.write("""
+        def test_it(coverage_check, bias_check):
+            coverage_check(ge.ppi, Binary(), levels=0.9)
+            bias_check(ge.ppi, Binary())
+    """)
+    project.run(report="out").assert_outcomes(passed=1)
+    for name in ("report.md", "report.html"):
+        assert "Statistical checks" in read(project, name)
+        assert "A cell fails if its figure is clearly" in read(project, name)
