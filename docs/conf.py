@@ -1,8 +1,13 @@
 """How Sphinx builds the manual as a site. Run ``make docs``."""
 
+import inspect
 import re
+from typing import Any
 
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.util.inspect import stringify_signature
 
 project = "pytest-glide"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -17,7 +22,8 @@ html_css_files = ["site.css"]
 
 myst_heading_anchors = 4
 
-default_role = "code"
+# A name in backticks links to its entry, if it has one.
+default_role = "py:obj"
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
@@ -39,5 +45,28 @@ def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {title}\n\n{pages}\n```\n"
 
 
+def name_fixtures(app: Sphinx, tree: nodes.document) -> None:
+    """Show a fixture as it is called: ``size_check(...)``, not ``SizeCheck.__call__(...)``."""
+    if app.env.docname != "api-fixtures":
+        return
+    for section in tree.findall(nodes.section):
+        for entry in section.children:
+            name = entry.next_node(addnodes.desc_name) if isinstance(entry, addnodes.desc) else None
+            if name and name.astext() == "__call__":
+                name[:] = [nodes.Text(section[0].astext())]
+                name.parent.remove(name.parent.next_node(addnodes.desc_addname))
+
+
+def show_fields(
+    app: Sphinx, what: str, name: str, obj: Any, options: Any, signature: str | None, returns: Any
+) -> tuple[str, None] | None:
+    """Sphinx takes a scenario's signature from ``__new__``, which accepts anything."""
+    if what != "class" or signature != "(*args, **kwargs)":
+        return None
+    return stringify_signature(inspect.signature(obj), show_annotation=False), None
+
+
 def setup(app: Sphinx) -> None:
     app.connect("source-read", add_navigation)
+    app.connect("doctree-read", name_fixtures)
+    app.connect("autodoc-process-signature", show_fields)
