@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import designs
-from .inputs import Values, finite, fraction, same_order
+from .inputs import FILL_PROXY, Values, finite, fraction, same_order
 from .means import mean_of
 from .moments import Units
 from .ranges import Bounds
@@ -64,7 +64,8 @@ def proxy_only(
     0.800, 95% interval 0.743 to 0.856 (200 labels, taken to lie from 0 to 1)
     """
     given = same_order({"y_proxy": y_proxy, "counts": counts})
-    (proxy,), counts = aligned([("y_proxy", finite("y_proxy", given["y_proxy"]))], given["counts"])
+    proxy = finite("y_proxy", given["y_proxy"], FILL_PROXY)
+    (proxy,), counts = aligned([("y_proxy", proxy)], given["counts"])
     units = designs.at_least_two(Units(proxy[None], counts), "rows")
     return mean_of(designs.Sample(Rows(proxy, [], counts), units, None), bounds, published)
 

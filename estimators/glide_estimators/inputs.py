@@ -11,6 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[Any]
 Values: TypeAlias = ArrayLike | Sequence[Any]
 
+FILL_PROXY = (
+    "Fill those rows with any one constant, such as the lowest score, whether they are labelled "
+    "or not. Do not drop them: the rows on which a judge fails are seldom typical."
+)
+LABELS_ONLY = "A sequence takes only the labels that have arrived, so leave out unlabelled rows."
+
 
 def same_order(columns: Mapping[str, Any]) -> dict[str, Any]:
     """Put pandas objects that share an index in the order of the first, or refuse if in doubt.
@@ -97,10 +103,10 @@ def column(name: str, values: Any) -> Array:
     return numbers(name, values)
 
 
-def finite(name: str, values: Any) -> Array:
+def finite(name: str, values: Any, remedy: str = "Give a finite number there.") -> Array:
     """Read one variable of which no value may be missing."""
     array = column(name, values)
-    refuse(name, ~np.isfinite(array), "is missing or infinite", "Fill or drop those rows.")
+    refuse(name, ~np.isfinite(array), "is missing or infinite", remedy)
     return array
 
 
@@ -139,13 +145,13 @@ def categories(name: str, values: Any) -> Categories:
     return Categories(codes, list(index))
 
 
-def same_length(columns: Sequence[tuple[str, Array]]) -> None:
+def same_length(columns: Sequence[tuple[str, Array]], remedy: str = "") -> None:
     first, rows = columns[0][0], columns[0][1].shape[-1]
     for name, array in columns:
         if array.shape[-1] != rows:
             raise ValueError(
                 f"{first} and {name} have unequal lengths ({rows} and {array.shape[-1]}). "
-                "They must describe the same rows, which lie on the last axis."
+                f"They must describe the same rows, which lie on the last axis. {remedy}".rstrip()
             )
 
 

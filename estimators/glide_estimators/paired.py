@@ -3,12 +3,12 @@
 import numpy as np
 
 from . import designs
-from .inputs import Array, Values, column, finite, refuse, same_order
+from .inputs import FILL_PROXY, Array, Values, column, finite, refuse, same_order
 from .means import corrected_mean
 from .moments import Units, select
 from .ranges import Bounds, Range, check_bounds
 from .results import Estimate
-from .rows import aligned, read
+from .rows import KEEP_ROWS, aligned, read
 from .scales import Scale, scale_of
 from .traits import vectorized
 
@@ -70,8 +70,8 @@ def paired_difference(
     proxies = {} if y_proxy_a is None else {"y_proxy_a": y_proxy_a, "y_proxy_b": y_proxy_b}
     given = same_order({**labels, **proxies, **design, "counts": counts})
     columns = [(name, column(name, given[name])) for name in labels]
-    columns += [(name, finite(name, given[name])) for name in proxies]
-    (a, b, *judged), frequency = aligned(columns, given["counts"])
+    columns += [(name, finite(name, given[name], FILL_PROXY)) for name in proxies]
+    (a, b, *judged), frequency = aligned(columns, given["counts"], KEEP_ROWS)
     _check_labels(a, b, frequency, bounds)
 
     others = {name: given[name] for name in design}
@@ -94,9 +94,13 @@ def paired_difference(
 
 
 def _check_labels(a: Array, b: Array, counts: Array | None, bounds: Bounds) -> None:
+    remedy = (
+        "The bounds are those of one model's score, not of the difference: "
+        "for ratings from 1 to 5, give (1, 5)."
+    )
     for name, scores in (("y_true_a", a), ("y_true_b", b)):
         refuse(name, np.isinf(scores), "is infinite", "Mark an unlabelled row with NaN.")
-        check_bounds(bounds, name, scores, counts)
+        check_bounds(bounds, name, scores, counts, remedy)
     refuse(
         "Only one of y_true_a and y_true_b",
         np.isnan(a) != np.isnan(b),

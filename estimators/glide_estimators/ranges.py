@@ -107,7 +107,13 @@ class Range:
         return floor if floor > -np.inf else low, ceiling if ceiling < np.inf else high
 
 
-def check_bounds(bounds: Bounds, name: str, y: Array, counts: Array | None = None) -> None:
+def check_bounds(
+    bounds: Bounds,
+    name: str,
+    y: Array,
+    counts: Array | None = None,
+    remedy: str = "Widen the bounds, or mend those labels.",
+) -> None:
     if bounds is None:
         return
     if np.shape(bounds) != (2,) or None in bounds or not bounds[0] < bounds[1]:
@@ -116,7 +122,7 @@ def check_bounds(bounds: Bounds, name: str, y: Array, counts: Array | None = Non
             "For ratings give (1, 5), and for a side with no limit, np.inf or -np.inf."
         )
     outside = ((y < bounds[0]) | (y > bounds[1])) & (counts is None or counts > 0)
-    refuse(name, outside, f"is outside bounds={bounds}", "Widen the bounds, or mend those labels.")
+    refuse(name, outside, f"is outside bounds={bounds}", remedy)
 
 
 def refuse_bounds(bounds: Bounds) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .inputs import (
+    FILL_PROXY,
     Array,
     Values,
     categories,
@@ -20,6 +21,8 @@ from .moments import Units
 
 SURPRISE = 35
 """An honest design strays so far from its expected label count with chance 2·exp(−35) = 1e-15."""
+
+KEEP_ROWS = "Keep every row, with NaN for the label of an unlabelled one."
 
 
 class Rows(NamedTuple):
@@ -48,15 +51,15 @@ def read(y_true: Values, counts: Values | None, **others: Values) -> Rows:
     names: Sequence[Any] = ()
     for name in others:
         if name == "y_proxy":
-            proxies = [(name, finite(name, given[name]))]
+            proxies = [(name, finite(name, given[name], FILL_PROXY))]
         elif name == "y_proxies":
-            proxies = [(name, finite(name, f)) for f in _each_proxy(given[name], y)]
+            proxies = [(name, finite(name, f, FILL_PROXY)) for f in _each_proxy(given[name], y)]
         elif name == "pi":
             design = [(name, column(name, given[name]))]
         else:
             labels = categories(name, given[name])
             design, names = [(name, labels.codes)], labels.names
-    (y, *rest), frequency = aligned([("y_true", y), *proxies, *design], given["counts"])
+    (y, *rest), frequency = aligned([("y_true", y), *proxies, *design], given["counts"], KEEP_ROWS)
     rows = Rows(y, rest[: len(proxies)], frequency, rest[-1] if design else None, names)
     if "pi" in others:
         _check_chances(rows)
@@ -95,14 +98,14 @@ def _check_chances(rows: Rows) -> None:
 
 
 def aligned(
-    columns: Sequence[tuple[str, Array]], counts: Values | None
+    columns: Sequence[tuple[str, Array]], counts: Values | None, remedy: str = ""
 ) -> tuple[Sequence[Array], Array | None]:
     """Give the columns one shape. Rows that every dataset shares are kept only once."""
     arrays: Sequence[Array] = [array for _, array in columns]
     if counts is None:
         if len({array.shape for array in arrays}) == 1:
             return arrays, None
-        same_length(columns)
+        same_length(columns, remedy)
         return np.broadcast_arrays(*arrays), None
 
     frequency = column("counts", counts)

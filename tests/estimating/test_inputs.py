@@ -141,6 +141,25 @@ def test_the_weighted_mean_of_labels_needs_no_unlabelled_rows():
     assert ge.weighted_true_only(F * 20, [0.01] * 240).estimate == pytest.approx(np.mean(F))
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ge.ppi_plus_plus(Y, Y),
+        lambda: ge.multi_ptd(Y, np.transpose([F, Y])),
+        lambda: ge.proxy_only(Y),
+        lambda: ge.paired_difference(Y, Y, F, Y),
+        lambda: ge.ppi_plus_plus_sequence(F, Y, F),
+        lambda: ge.ppi_plus_plus_sequence(F, F, Y),
+        lambda: ge.proxy_only_sequence(Y, F),
+        lambda: ge.loss_sequence(ge.squared_loss, F, Y, F, search=(0, 1)),
+        lambda: ge.loss_sequence(ge.squared_loss, F, F, Y, search=(0, 1)),
+    ],
+)
+def test_a_missing_proxy_is_to_be_filled_and_not_dropped(call):
+    with pytest.raises(ValueError, match=r"prox.* is missing.*any one constant.*Do not drop"):
+        call()
+
+
 def test_inputs_are_left_as_they_were():
     y, f, pi = np.array(Y), np.array(F, float), np.full(12, 0.5)
     for array in (y, f, pi):
@@ -154,6 +173,7 @@ def test_inputs_are_left_as_they_were():
     [
         (lambda: ge.ppi(Y, F[1:]), r"y_true and y_proxy have unequal lengths \(12 and 11\)"),
         (lambda: ge.ppi(Y, Y), "y_proxy is missing or infinite at positions 4, 5, 10, 11"),
+        (lambda: ge.ppi_plus_plus(pd.Series(Y).dropna(), pd.Series(F)), "Keep every row, with NaN"),
         (lambda: ge.ppi(F, F), "0 unlabelled rows"),
         (lambda: ge.true_only([1, nan, nan]), "1 labelled rows"),
         (lambda: ge.true_only([[1, 2, 3], [nan, nan, nan]]), "0 labelled rows"),
@@ -193,6 +213,7 @@ def test_inputs_are_left_as_they_were():
         (lambda: ge.ptd(Y, F, n_bootstrap=1), "n_bootstrap must be at least 2"),
         (lambda: ge.true_only_quantile(Y, 50), "The median is 0.5"),
         (lambda: ge.classical_sequence(Y), "y_labeled is missing"),
+        (lambda: ge.ppi_sequence(Y, F, F), "y_labeled is missing.*leave out unlabelled rows"),
         (lambda: ge.classical_sequence(F, tightest_at=0), "tightest_at must be a positive"),
         (lambda: ge.ppi_sequence(F, F, F[:5]), "At step 6 there are more labels than unlabelled"),
         (lambda: ge.ppi_sequence(F, F, F, pool_sizes=[12]), "pool_sizes must be 12 whole numbers"),

@@ -78,6 +78,8 @@ def test_series_are_matched_by_their_index():
         ((A, B, PROXY[0]), {}, "both y_proxy_a and y_proxy_b"),
         ((A, B, PROXY[0], B), {}, "y_proxy_b is missing"),
         ((A, B), {"bounds": (-4, 4)}, r"y_true_a is outside bounds=\(-4, 4\)"),
+        ((A, B), {"bounds": (-4, 4)}, "those of one model's score, not of the difference"),
+        ((A[:40], B[:40], *PROXY), {}, "Keep every row, with NaN"),
         ((A, B), {"pi": [0.3] * 120, "groups": [0] * 120}, "not pi and groups"),
     ],
 )

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs import Array, Values, finite
+from ..inputs import FILL_PROXY, Array, Values, finite
 from ..moments import Moments, Units
 from ..ranges import Bounds, Range, check_bounds
 from ..scales import NO_SCALE, RATE, is_binary, trust_in_scale, usual_scale
@@ -71,7 +71,7 @@ def _mean_distances(values: Array, limits: Array) -> tuple[Array, Array]:
 
 
 def read_pool(proxy_unlabeled: Values, pool_sizes: Values | None, steps: int) -> Pool:
-    pool = finite("proxy_unlabeled", proxy_unlabeled)
+    pool = finite("proxy_unlabeled", proxy_unlabeled, FILL_PROXY)
     if pool_sizes is None:
         return Pool(pool, None)
     sizes = finite("pool_sizes", pool_sizes)

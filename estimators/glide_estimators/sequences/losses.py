@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, Values, finite, fraction, same_length, same_order
+from ..inputs import (
+    FILL_PROXY,
+    LABELS_ONLY,
+    Array,
+    Values,
+    finite,
+    fraction,
+    same_length,
+    same_order,
+)
 from ..printing import LEVEL, summary
 from ..traits import vectorized
 from .corrected import CorrectedSequence
@@ -216,12 +225,12 @@ def loss_sequence(
     labeled = same_order(
         {"y_labeled": y_labeled, "proxy_labeled": proxy_labeled, "x_labeled": x_labeled}
     )
-    samples = [_with_covariate(labeled, "y_labeled", "x_labeled")]
+    samples = [_with_covariate(labeled, "y_labeled", "x_labeled", LABELS_ONLY)]
     if proxy_labeled is not None:
         pool = same_order({"proxy_unlabeled": proxy_unlabeled, "x_unlabeled": x_unlabeled})
         samples += [
-            _with_covariate(labeled, "proxy_labeled", "x_labeled"),
-            _with_covariate(pool, "proxy_unlabeled", "x_unlabeled"),
+            _with_covariate(labeled, "proxy_labeled", "x_labeled", FILL_PROXY),
+            _with_covariate(pool, "proxy_unlabeled", "x_unlabeled", FILL_PROXY),
         ]
     default: Any = classical_sequence if proxy_labeled is None else ppi_plus_plus_sequence
     options: dict[str, Any] = {} if pool_sizes is None else {"pool_sizes": pool_sizes}
@@ -238,7 +247,9 @@ def loss_sequence(
     return LossSequence(np.linspace(*search, resolution), chosen.smooth, at)
 
 
-def _with_covariate(given: dict[str, Any], y: str, x: str) -> list[Array]:
-    columns = [(name, finite(name, given[name])) for name in ([y] if given[x] is None else [y, x])]
+def _with_covariate(given: dict[str, Any], y: str, x: str, if_missing: str) -> list[Array]:
+    columns = [(y, finite(y, given[y], if_missing))]
+    if given[x] is not None:
+        columns.append((x, finite(x, given[x])))
     same_length(columns)
     return [column for _, column in columns]

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from ..inputs import Values, finite, same_order
+from ..inputs import FILL_PROXY, LABELS_ONLY, Values, finite, same_order
 from ..ranges import Bounds
 from ..rows import aligned
 from ..traits import vectorized
@@ -46,7 +46,7 @@ def classical_sequence(
     0.750, 95% sequence 0.606 to 0.886 (100 labels, taken to lie from 0 to 1)
     """
     asked = Settings(tightest_at, bounds=bounds, published=published)
-    rows = finite("y_labeled", y_labeled)[None]
+    rows = finite("y_labeled", y_labeled, LABELS_ONLY)[None]
     labeled = running_moments(rows)
     if asked.published:
         return paper.plain(labeled, tightest_at)
@@ -83,7 +83,7 @@ def proxy_only_sequence(
     >>> proxy_only_sequence([1, 1, 0, 1] * 25, [1, 0, 0, 1] * 100)
     0.550, 95% sequence 0.482 to 0.618 (100 labels, taken to lie from 0 to 1)
     """
-    rows = finite("proxy_labeled", proxy_labeled)[None]
+    rows = finite("proxy_labeled", proxy_labeled, FILL_PROXY)[None]
     pool = read_pool(proxy_unlabeled, pool_sizes, rows.shape[-1])
     labeled = running_moments(rows)
     seen = labeled.pooled_with(pool.moments())
@@ -197,7 +197,9 @@ def _powered(
     tuned: bool,
 ) -> ConfidenceSequence:
     given = same_order({"y_labeled": y_labeled, "proxy_labeled": proxy_labeled})
-    pairs, _ = aligned([(name, finite(name, values)) for name, values in given.items()], None)
+    y = finite("y_labeled", given["y_labeled"], LABELS_ONLY)
+    proxy = finite("proxy_labeled", given["proxy_labeled"], FILL_PROXY)
+    pairs, _ = aligned([("y_labeled", y), ("proxy_labeled", proxy)], None)
     rows = np.array(pairs)
     pool = read_pool(proxy_unlabeled, pool_sizes, rows.shape[-1])
     labeled, unlabeled = running_moments(rows), pool.moments()
