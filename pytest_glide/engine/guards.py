@@ -3,7 +3,7 @@
 They must be independent, and a fast calling form must give the answers that the plain one would.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +68,7 @@ def in_safe_form(method: Method, level: float) -> Method:
     def answers(batches: list[Batch]) -> Callable[[int], Array]:
         return lambda attempt: answered(method, batches, level, attempt)
 
-    together = _first_batches(method, DATASETS)
+    together = list(_first_batches(method, DATASETS))
     alone = [batch.part(i, i + 1) for batch in together for i in range(batch.size)]
     if len(together) < len(alone) and _disagree(answers(together), answers(alone)):
         raise Misbehaviour(
@@ -167,20 +167,20 @@ def _unrepeatable(method: Method) -> Method:
     return method._replace(caller=replace(method.caller, is_random=True, repeats=False))
 
 
-def _first_batches(method: Method, count: int) -> list[Batch]:
+def _first_batches(method: Method, count: int) -> Iterator[Batch]:
     datasets = method.caller.datasets
     first_span = next(datasets.spans(0, datasets.at_most(count)))
-    return list(method.caller.batches(Span(datasets, *first_span)))
+    return method.caller.batches(Span(datasets, *first_span))
 
 
 def _varies_by_itself(method: Method, level: float) -> bool:
     """Whether it has a generator of its own, going by the same batch asked again."""
-    batches, attempts = _first_batches(method, HOPELESS_AFTER)[:1], 1
+    batches, attempts = [next(_first_batches(method, HOPELESS_AFTER))], 1
     if batches[0].size == 1 or (answered(method, [batches[0].part(0, 1)], level) == BROKEN).all():
         return False
     first = answered(method, batches, level)
     if len(np.unique(first, axis=0)) < len(first) / 2:
-        batches, attempts = _first_batches(method, COARSE_DATASETS), COARSE_ATTEMPTS
+        batches, attempts = list(_first_batches(method, COARSE_DATASETS)), COARSE_ATTEMPTS
         first = answered(method, batches, level)
     repeats = (answered(method, batches, level) for _ in range(attempts))
     return not all(overlap([first], [again], precision=1e-6).all() for again in repeats)

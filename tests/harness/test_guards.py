@@ -3,6 +3,7 @@
 import logging
 import random
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import stats
 from scipy.special import gammaincinv, ndtri
 
 import glide_estimators as ge
-from pytest_glide import Custom, Estimator, Scenario, evaluate
+from pytest_glide import Binary, Custom, Estimator, Scenario, evaluate
 
 NORMAL = Custom(lambda rng: {"x": rng.normal(size=30)}, truth=0)
 
@@ -253,3 +254,17 @@ def test_an_interrupt_keeps_the_scenarios_that_finished():
     with pytest.raises(KeyboardInterrupt, match="2 scenarios had finished") as interrupt:
         evaluate(method, sizes, levels=0.9, replications=50)
     assert interrupt.value.table.n.tolist() == [5, 6]
+
+
+def test_the_guards_hold_only_a_few_large_datasets_at_once():
+    def middle(y_proxy):
+        return y_proxy.mean(axis=-1) - 1, y_proxy.mean(axis=-1) + 1
+
+    large, bytes_each = Binary(n_labeled=100_000, n_unlabeled=400_000), 500_000 * 2 * 8
+    tracemalloc.start()
+    try:
+        evaluate(middle, large, levels=0.9, vectorized=True, replications=5)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 15 * bytes_each
