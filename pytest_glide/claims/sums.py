@@ -157,11 +157,12 @@ def share(count: float, total: float) -> tuple[float, float]:
 
 def reach(values: Array) -> float:
     """How many standard deviations the farthest of the finite values lies from their mean."""
-    if len(values) and not isfinite(values.sum()):
+    if not isfinite(total := values.sum()):
         values = values[np.isfinite(values)]
+        total = values.sum()
     if not len(values):
         return 0.0
-    centred = values - values.mean()
+    centred = values - total / len(values)
     deviation = sqrt(centred @ centred / len(values))
     return float(max(centred.max(), -centred.min()) / deviation) if deviation else 0.0
 

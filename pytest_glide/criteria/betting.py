@@ -12,7 +12,6 @@ from math import log, log1p
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import betaln, expit, logit, xlogy
 
 from ..scenarios.base import Array
@@ -139,6 +138,8 @@ def log_likelihood(ones: float, count: float, rate: float) -> float:
 
 def highest_mean(total: float, count: float, risk: float) -> float:
     """A bound that the mean exceeds with at most that chance, wherever the run has stopped."""
+    # Only a check that is cut short needs it, and it would add a sixth to every short run.
+    from scipy.optimize import brentq
 
     def evidence_against(mean: float) -> float:
         return log_mixture(total, count) - log_likelihood(total, count, mean) + log(risk)

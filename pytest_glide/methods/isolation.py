@@ -113,6 +113,7 @@ def silenced() -> Iterator[Heard]:
             logging.disable(disabled)
 
 
+@cache
 def keep_freed_memory() -> None:
     np.empty(ALLOCATOR_HINT, np.uint8)
 

@@ -34,7 +34,8 @@ BLOCK_VALUES = 2**17
 """About how many rows a block holds in all: few enough to stay in the processor's cache."""
 ROWS_BLOCKS_AT_ONCE = 4
 COUNTS_BLOCK = 1000
-COUNTS_BLOCKS_AT_ONCE = 10
+COUNTS_AT_ONCE = 2**18
+"""About how many counts a span holds. A span has a fixed cost, so simple tables get long ones."""
 DIGESTED = 4
 
 
@@ -72,6 +73,7 @@ class Datasets:
             example = dict(self.tabulation.distinct)
             kinds = len(self.tabulation.distinct["y_true"])
             self._counts_block = min(COUNTS_BLOCK, max(1, BLOCK_VALUES // 2 // kinds))
+            self._counts_blocks_at_once = max(1, COUNTS_AT_ONCE // (kinds * self._counts_block))
             values, listed = self.tabulation.rows, False
         # Datasets that are drawn one by one may be slow to draw, so few are drawn ahead.
         self.rows_block = min(100 if listed else 1000, max(1, BLOCK_VALUES // max(values, 1)))
@@ -151,7 +153,7 @@ class Datasets:
         """Cut a range into spans whose answers fit in memory and are measured together."""
         if self.tabulation is None:
             return cut(start, stop, self._rows_at_once)
-        return cut(start, stop, self._counts_block * COUNTS_BLOCKS_AT_ONCE)
+        return cut(start, stop, self._counts_block * self._counts_blocks_at_once)
 
     def rows(self, start: int, stop: int) -> Iterator[Batch]:
         if stop > (count := self.at_most(stop)):
