@@ -25,7 +25,8 @@ def true_only(
     counts : array_like of shape (..., rows), optional
         How often each row occurs.
     bounds : (float, float), optional
-        The lowest and highest possible label. One side may be infinite.
+        The lowest and highest possible label. One side may be infinite. Give it for
+        anything but 0/1 labels.
     published : bool, default False
         Whether to use the plain formula, with no correction for few labels.
 
@@ -36,7 +37,7 @@ def true_only(
     Examples
     --------
     >>> true_only([1, 1, 0, 1] * 10)
-    0.750, 95% interval 0.600 to 0.890 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.600 to 0.890 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(designs.uniform(read(y_true, counts)), bounds, published)
 
@@ -61,7 +62,7 @@ def proxy_only(
     Examples
     --------
     >>> proxy_only([1, 1, 0, 1, 1] * 40)
-    0.800, 95% interval 0.743 to 0.856 (200 labels, taken to lie from 0 to 1)
+    0.800, 95% interval 0.743 to 0.856 (200 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     given = same_order({"y_proxy": y_proxy, "counts": counts})
     proxy = finite("y_proxy", given["y_proxy"], FILL_PROXY)
@@ -97,7 +98,7 @@ def weighted_true_only(
     Examples
     --------
     >>> weighted_true_only([1, 1, 0, 1] * 10, pi=[0.1, 0.1, 0.4, 0.2] * 10)
-    0.909, 95% interval 0.814 to 0.971 (40 labels, taken to lie from 0 to 1)
+    0.909, 95% interval 0.814 to 0.971 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(designs.weighted(read(y_true, counts, pi=pi)), bounds, published)
 
@@ -132,7 +133,7 @@ def stratified_true_only(
     Examples
     --------
     >>> stratified_true_only([1, 1, 0, 1, None] * 10, groups=["law", "art"] * 25)
-    0.750, 95% interval 0.598 to 0.892 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.598 to 0.892 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(
         designs.stratified(read(y_true, counts, groups=groups), known_shares), bounds, published
@@ -166,7 +167,7 @@ def clustered_true_only(
     Examples
     --------
     >>> clustered_true_only([1, 1, 0, 1] * 15, clusters=np.arange(60) // 3)
-    0.750, 95% interval 0.629 to 0.829 (60 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.629 to 0.829 (60 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(designs.clustered(read(y_true, counts, clusters=clusters)), bounds, published)
 

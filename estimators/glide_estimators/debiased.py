@@ -66,7 +66,7 @@ def ptd(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> ptd(y, f, rng=0)
-    0.750, 95% interval 0.645 to 0.855 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.645 to 0.855 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return _debiased(designs.uniform(read(y_true, counts, y_proxy=y_proxy)), rng, **options)
 
@@ -101,7 +101,7 @@ def multi_ptd(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> judges = [[1, 1], [1, 1], [0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 1]] * 25
     >>> multi_ptd(y, judges, rng=0)
-    0.750, 95% interval 0.658 to 0.840 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.658 to 0.840 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return _debiased(designs.uniform(read(y_true, counts, y_proxies=y_proxies)), rng, **options)
 
@@ -139,7 +139,7 @@ def weighted_ptd(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> weighted_ptd(y, f, pi=[0.15, 0.25] * 100, rng=0)
-    0.712, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1)
+    0.712, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     sample = designs.weighted(read(y_true, counts, y_proxy=y_proxy, pi=pi))
     return _debiased(sample, rng, **options)
@@ -181,7 +181,7 @@ def stratified_ptd(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> stratified_ptd(y, f, groups=np.arange(200) % 3, rng=0)
-    0.749, 95% interval 0.640 to 0.858 (40 labels, taken to lie from 0 to 1)
+    0.749, 95% interval 0.640 to 0.858 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups), known_shares)
     return _debiased(sample, rng, **options)
@@ -220,7 +220,7 @@ def clustered_ptd(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> clustered_ptd(y, f, clusters=np.arange(200) // 2, rng=0)
-    0.750, 95% interval 0.623 to 0.857 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.623 to 0.857 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return _debiased(sample, rng, **options)

@@ -56,7 +56,7 @@ def paired_difference(
     Examples
     --------
     >>> paired_difference([1] * 17 + [0] * 3, [1] * 16 + [0] * 4)
-    0.050, 95% interval -0.119 to 0.278 (20 labels, taken to lie from -1 to 1)
+    0.050, 95% interval -0.119 to 0.278 (20 labels, taken to lie from -1 to 1; if not, give bounds=)
     """
     if (y_proxy_a is None) != (y_proxy_b is None):
         raise ValueError("Give both y_proxy_a and y_proxy_b, or neither.")

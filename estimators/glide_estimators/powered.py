@@ -29,7 +29,7 @@ def ppi(
     y_true : array_like of shape (..., rows)
         The labels, with NaN or None where a row has none. Leading axes hold separate datasets.
     y_proxy : array_like of shape (..., rows)
-        The proxy on every row.
+        The proxy on every row, in the labels' units. `ppi_plus_plus` takes one in any units.
     counts, bounds, published
         As for `true_only`.
 
@@ -46,7 +46,7 @@ def ppi(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> ppi(y, f)
-    0.750, 95% interval 0.619 to 0.890 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.619 to 0.890 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return ppi_plus_plus(
         y_true, y_proxy, counts=counts, power_tuning=False, bounds=bounds, published=published
@@ -95,7 +95,7 @@ def ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> ppi_plus_plus(y, f)
-    0.750, 95% interval 0.645 to 0.855 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.645 to 0.855 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(
         designs.uniform(read(y_true, counts, y_proxy=y_proxy)), bounds, published, power_tuning
@@ -132,7 +132,7 @@ def multi_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> judges = [[1, 1], [1, 1], [0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 1]] * 25
     >>> multi_ppi_plus_plus(y, judges)
-    0.750, 95% interval 0.658 to 0.840 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.658 to 0.840 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     return mean_of(
         designs.uniform(read(y_true, counts, y_proxies=y_proxies)), bounds, published, power_tuning
@@ -179,7 +179,7 @@ def stratified_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> stratified_ppi_plus_plus(y, f, groups=np.arange(200) % 3)
-    0.749, 95% interval 0.640 to 0.858 (40 labels, taken to lie from 0 to 1)
+    0.749, 95% interval 0.640 to 0.858 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     sample = designs.stratified(read(y_true, counts, y_proxy=y_proxy, groups=groups), known_shares)
     return mean_of(sample, bounds, published, power_tuning)
@@ -218,7 +218,7 @@ def clustered_ppi_plus_plus(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> clustered_ppi_plus_plus(y, f, clusters=np.arange(200) // 2)
-    0.750, 95% interval 0.623 to 0.857 (40 labels, taken to lie from 0 to 1)
+    0.750, 95% interval 0.623 to 0.857 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     sample = designs.clustered(read(y_true, counts, y_proxy=y_proxy, clusters=clusters))
     return mean_of(sample, bounds, published, power_tuning)
@@ -264,7 +264,7 @@ def asi(
     >>> y = [1, 1, 0, 1] * 10 + [None] * 160
     >>> f = [1, 1, 0, 1, 1, 0, 0, 1] * 25
     >>> asi(y, f, pi=[0.15, 0.25] * 100)
-    0.712, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1)
+    0.712, 95% interval 0.614 to 0.806 (40 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     rows = read(y_true, counts, y_proxy=y_proxy, pi=pi)
     if not published:

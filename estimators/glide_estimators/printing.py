@@ -1,11 +1,12 @@
 """The printed form of a result."""
 
-from math import floor, isfinite, log10
+from collections.abc import Callable
+from math import floor, isfinite, isinf, log10
 from typing import Any
 
 import numpy as np
 
-from .ranges import Range
+from .ranges import ROUNDING, Range
 
 LEVEL = 0.95
 
@@ -15,10 +16,9 @@ def summary(
     interval: tuple[Any, Any],
     n_labeled: Any = None,
     outcome: Range | None = None,
-    z: Any = None,
     by_step: bool = False,
 ) -> str:
-    """The estimate, its interval, the label count and the range assumed at the quantile z.
+    """The estimate, its interval, the label count and what is assumed of the range.
 
     It describes the first dataset of a batch, and the last step of a sequence.
     """
@@ -40,8 +40,7 @@ def summary(
         count = shown(n_labeled)
         notes.append(f"{count:,.0f} label{'' if count == 1 else 's'}")
     if outcome is not None:
-        low, high = map(shown, outcome.ends(z))
-        notes.append(_assumption(low, high, outcome))
+        notes.append(_assumption(outcome, shown, is_open=isinf(upper - lower)))
     if notes:
         text += f" ({', '.join(notes)})"
     return f"{np.prod(batch):,} datasets; the first: {text}" if batch else text
@@ -54,10 +53,33 @@ def _style(width: float) -> str:
     return f".{max(2 - floor(log10(width)), 0)}f"
 
 
-def _assumption(low: float, high: float, outcome: Range) -> str:
-    style = _style(high - low)
-    span = f"from {float(format(low, style)):.12g} to {float(format(high, style)):.12g}"
-    if not isfinite(high - low):
-        return f"taken to lie {span}; finite bounds= would close the interval"
-    known = outcome.bounds is not None and (low, high) == tuple(outcome.bounds)
-    return f"{'known' if known else 'taken'} to lie {span}"
+def _assumption(outcome: Range, shown: Callable[[Any], float], is_open: bool) -> str:
+    """What is known or presumed of the range, and how to state it."""
+    if outcome.bounds is not None:
+        text, advice = _given(*outcome.bounds), ""
+    elif scale := _recognised_scale(outcome, shown):
+        text, advice = f"taken to lie {_span(*scale)}", "; if not, give bounds="
+    else:
+        text, advice = "range unknown", "; if you know it, give bounds="
+    return text + ("; finite bounds= would close the interval" if is_open else advice)
+
+
+def _recognised_scale(outcome: Range, shown: Callable[[Any], float]) -> tuple[float, float] | None:
+    """The scale's ends, if they are whole numbers that hold the interval at every level."""
+    low, high = map(shown, outcome.ends(np.inf))
+    whole = np.round([shown(outcome.scale.low), shown(outcome.scale.high)])
+    return (low, high) if np.allclose((low, high), whole, rtol=ROUNDING, atol=0) else None
+
+
+def _given(low: float, high: float) -> str:
+    if isfinite(low) and isfinite(high):
+        return f"known to lie {_span(low, high)}"
+    if isfinite(low):
+        return f"known to be at least {low:.12g}"
+    if isfinite(high):
+        return f"known to be at most {high:.12g}"
+    return "range unlimited"
+
+
+def _span(low: float, high: float) -> str:
+    return f"from {low:.12g} to {high:.12g}"

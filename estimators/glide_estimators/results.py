@@ -96,10 +96,7 @@ class CorrectedEstimate(Estimate):
         return distinct, position.reshape(freedom.shape)
 
     def __repr__(self) -> str:
-        z, _ = self.quantiles(LEVEL)
-        return summary(
-            self.estimate, self.interval(LEVEL), self.n_labeled, self.correction.range, z
-        )
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, self.correction.range)
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,9 +158,8 @@ class CorrectedBootstrap(BootstrapEstimate):
         return correction.interval((below + extra, above + extra), t)
 
     def __repr__(self) -> str:
-        z, _ = self.analytic.quantiles(LEVEL)
         outcome = self.analytic.correction.range
-        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, outcome, z)
+        return summary(self.estimate, self.interval(LEVEL), self.n_labeled, outcome)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,14 +21,8 @@ from .published import split
 from .running import running_extremes, running_third_moment
 from .settings import ConfidenceSequence, Settings
 
-
-class Bounded(NamedTuple):
-    """A sequence at one level."""
-
-    lower: Array
-    upper: Array
-    z: Array
-    """The radius, in standard errors, at which the correction was made."""
+Bounded: TypeAlias = tuple[Array, Array]
+"""A sequence's lower and upper bounds at one level."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,13 +33,11 @@ class CorrectedSequence(ConfidenceSequence):
     range: Range
 
     def interval(self, confidence_level: float = 0.95) -> tuple[Array, Array]:
-        lower, upper, _ = self.at_alpha(miscoverage(confidence_level))
-        return lower, upper
+        return self.at_alpha(miscoverage(confidence_level))
 
     def __repr__(self) -> str:
-        lower, upper, z = self.at_alpha(miscoverage(LEVEL))
         steps = self.estimate.shape[-1]
-        return summary(self.estimate, (lower, upper), steps, self.range, z, by_step=True)
+        return summary(self.estimate, self.interval(LEVEL), steps, self.range, by_step=True)
 
 
 def plain(
@@ -117,7 +109,7 @@ def powered(
             np.maximum(margin, radius * error) + for_pool
             for margin, error in zip(fit.margins(z, t), fit.errors_by_side, strict=True)
         )
-        return Bounded(*fit.interval((below, above), t), z)
+        return fit.interval((below, above), t)
 
     return _sequence(fit, assisted)
 
@@ -141,7 +133,7 @@ def _of_predictions(below: Array, above: Array, lam: Array) -> tuple[Array, Arra
 def _without_prior(fit: Correction, n: Array, tightest_at: float) -> CorrectedSequence:
     def at_alpha(alpha: float) -> Bounded:
         z, t = _quantiles(fit, plain_radius(n, alpha, tightest_at) * np.sqrt(n))
-        return Bounded(*fit.interval(fit.margins(z, t), t), z)
+        return fit.interval(fit.margins(z, t), t)
 
     return _sequence(fit, at_alpha)
 
@@ -154,7 +146,7 @@ def _quantiles(fit: Correction, z: Array) -> tuple[Array, Array]:
 
 def _sequence(fit: Correction, at_alpha: Callable[[float], Bounded]) -> CorrectedSequence:
     def half_width(alpha: float) -> Array:
-        lower, upper, _ = at_alpha(alpha)
+        lower, upper = at_alpha(alpha)
         return np.asarray((upper - lower) / 2)
 
     return CorrectedSequence(fit.centre, half_width, at_alpha, fit.range)

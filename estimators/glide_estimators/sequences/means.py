@@ -43,7 +43,7 @@ def classical_sequence(
     Examples
     --------
     >>> classical_sequence([1, 1, 0, 1] * 25)
-    0.750, 95% sequence 0.606 to 0.886 (100 labels, taken to lie from 0 to 1)
+    0.750, 95% sequence 0.606 to 0.886 (100 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     asked = Settings(tightest_at, bounds=bounds, published=published)
     rows = finite("y_labeled", y_labeled, LABELS_ONLY)[None]
@@ -81,7 +81,7 @@ def proxy_only_sequence(
     Examples
     --------
     >>> proxy_only_sequence([1, 1, 0, 1] * 25, [1, 0, 0, 1] * 100)
-    0.550, 95% sequence 0.482 to 0.618 (100 labels, taken to lie from 0 to 1)
+    0.550, 95% sequence 0.482 to 0.618 (100 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     rows = finite("proxy_labeled", proxy_labeled, FILL_PROXY)[None]
     pool = read_pool(proxy_unlabeled, pool_sizes, rows.shape[-1])
@@ -130,7 +130,7 @@ def ppi_sequence(
     --------
     >>> y, f = [1, 1, 0, 1] * 25, [1, 1, 0, 1, 1, 0, 0, 1] * 125
     >>> ppi_sequence(y, f[:100], f[100:])
-    0.744, 95% sequence 0.632 to 0.872 (100 labels, taken to lie from 0 to 1)
+    0.744, 95% sequence 0.632 to 0.872 (100 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     asked = Settings(**options)
     return _powered(y_labeled, proxy_labeled, proxy_unlabeled, pool_sizes, asked, tuned=False)
@@ -182,7 +182,7 @@ def ppi_plus_plus_sequence(
     --------
     >>> y, f = [1, 1, 0, 1] * 25, [1, 1, 0, 1, 1, 0, 0, 1] * 125
     >>> ppi_plus_plus_sequence(y, f[:100], f[100:])
-    0.746, 95% sequence 0.651 to 0.845 (100 labels, taken to lie from 0 to 1)
+    0.746, 95% sequence 0.651 to 0.845 (100 labels, taken to lie from 0 to 1; if not, give bounds=)
     """
     asked = Settings(**options)
     return _powered(y_labeled, proxy_labeled, proxy_unlabeled, pool_sizes, asked, tuned=True)
