@@ -1,17 +1,21 @@
 """Filling an estimator's arguments by name."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from inspect import Parameter, signature
+from itertools import product, zip_longest
 from numbers import Real
 
 from ..errors import InputError, unknown
 from ..scenarios.batch import SPLITS
 from ..scenarios.datasets import Datasets
 from .levels import VAGUE, Scale, level_arguments, scale_of
-from .registry import Estimator
+from .registry import Estimator, is_shipped
 
 RANDOM_NAMES = ("rng", "random_seed")
+NEARLY_THE_SAME = 0.9
+"""By difflib's ratio, "group" is this near to "groups", and "labeled" is not to "unlabeled"."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class Arguments:
     """Those that cannot be passed by keyword, in order."""
     optional_alpha: bool = False
     """Whether the level goes to an ``alpha`` that has a default, and so might be something else."""
+
+    @property
+    def filled(self) -> tuple[str, ...]:
+        counts = [self.counts.name] if self.counts else []
+        return *self.data, *counts, *self.constants, *self.level, *self.random
 
     def told(self, level: float) -> str:
         """A sentence on which arguments get this level, or "" if none does."""
@@ -58,17 +67,13 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
             f"{problem} Both alpha and {rival} could be its level. Bind the other one with "
             "functools.partial."
         )
-    for name in required:
-        if name == "counts" and name not in filled:
-            raise InputError(
-                f"{problem} counts is filled only with vectorized=True, "
-                "and not beside the split arrays."
-            )
-        if name not in filled:
-            raise InputError(
-                f"{problem} {unknown('argument', name, offered)} "
-                "Rename it, give it a default, or use a scenario that has it."
-            )
+    unfilled = [name for name in named if name not in filled]
+    if missing := [name for name in unfilled if name in required]:
+        raise InputError(f"{problem} {_cannot_fill(estimator, missing, filled, offered)}")
+    # The baselines are shipped estimators, whose arguments a user could not bind.
+    if not is_shipped(estimator.function):
+        unused = [name for name in datasets.names if name not in (*data, *bound)]
+        _refuse_misspellings(problem, unfilled, unused)
     if not data and (len(named) + len(bound) < len(parameters) or len(filled) < len(named)):
         raise InputError(f"{problem} It names none of the data: {', '.join(datasets.names)}.")
     positional = [name for name, p in named.items() if p.kind is p.POSITIONAL_ONLY]
@@ -83,6 +88,65 @@ def match_arguments(estimator: Estimator, datasets: Datasets) -> Arguments:
     return Arguments(
         data, constants, level, fixed, random, counts, tuple(positional), optional_alpha
     )
+
+
+def as_lambda(
+    estimator: Estimator,
+    filled: Collection[str],
+    expression: str = "{call}",
+    missing: Collection[str] = (),
+) -> str:
+    """The source of a lambda that passes its arguments on, and evaluates the expression.
+
+    The level keeps its default, which shows its scale. A ``missing`` argument gets a placeholder.
+    """
+    plain, with_default, passed = ["<choices>"] if missing else [], [], []
+    for name, parameter in signature(estimator.function).parameters.items():
+        if name not in (*filled, *missing):
+            continue
+        value, default = name if name in filled else "<choice>", parameter.default
+        passed.append(value if parameter.kind is parameter.POSITIONAL_ONLY else f"{name}={value}")
+        if isinstance(default, Real) and scale_of(name, default):
+            with_default.append(f"{name}={default}")
+        elif name in filled:
+            plain.append(name)
+    # The name of a partial's function would lose the arguments that it has bound.
+    own_name = getattr(estimator.function, "__name__", "")
+    call = f"{own_name if own_name.isidentifier() else '<your method>'}({', '.join(passed)})"
+    return f"lambda {', '.join(plain + with_default)}: {expression.replace('{call}', call)}"
+
+
+def _cannot_fill(
+    estimator: Estimator, missing: Sequence[str], filled: Collection[str], offered: Sequence[str]
+) -> str:
+    if "counts" in missing:
+        return "counts is filled only with vectorized=True, and not beside the split arrays."
+    if len(missing) == 1:
+        said, them = unknown("argument", missing[0], offered), "it"
+    else:
+        names = ", ".join(map(repr, missing))
+        said, them = f"Unknown arguments {names}. The choices are: {', '.join(offered)}.", "them"
+    return (
+        f"{said} Rename {them}, use a scenario that has {them}, or wrap the method, as in: "
+        f"{as_lambda(estimator, filled, missing=missing)}"
+    )
+
+
+def _refuse_misspellings(problem: str, optional: Sequence[str], unused: Sequence[str]) -> None:
+    """An argument that kept its default by mistake would have another method checked."""
+    for name, drawn in product(optional, unused):
+        if _are_nearly_the_same(name, drawn):
+            raise InputError(
+                f"{problem} Its argument {name} would keep its default, while the drawn value "
+                f"{drawn} goes unused. If they are the same thing, rename one. If not, bind the "
+                f"argument, as in functools.partial(<your method>, {name}=<value>)."
+            )
+
+
+def _are_nearly_the_same(first: str, second: str) -> bool:
+    """Word by word, since one letter is all that tells x_unlabeled from y_unlabeled."""
+    pairs = zip_longest(first.split("_"), second.split("_"), fillvalue="")
+    return all(SequenceMatcher(None, *pair).ratio() >= NEARLY_THE_SAME for pair in pairs)
 
 
 def _rival_of_alpha(named: Mapping[str, Parameter], filled: Mapping[str, Scale]) -> str | None:

@@ -12,7 +12,7 @@ from ..scenarios.batch import Batch
 from ..scenarios.datasets import Datasets
 from ..scenarios.seeding import seed_for_method
 from ..scenarios.span import Span
-from .arguments import Arguments, match_arguments
+from .arguments import Arguments, as_lambda, match_arguments
 from .registry import Estimator, declares
 
 __tracebackhide__ = True
@@ -136,14 +136,7 @@ class Caller:
 
     def wrapped(self, expression: str) -> str:
         """The source of a lambda that takes the same arguments and evaluates the expression."""
-        arguments = self.arguments
-        counts = ["counts"] * bool(arguments.counts)
-        names = [*arguments.data, *counts, *arguments.constants, *arguments.level]
-        names += arguments.random
-        by_keyword = [f"{name}={name}" for name in names if name not in arguments.positional]
-        name = self.estimator.name if self.estimator.name.isidentifier() else "method"
-        call = f"{name}({', '.join([*arguments.positional, *by_keyword])})"
-        return f"lambda {', '.join(names)}: {expression.replace('{call}', call)}"
+        return as_lambda(self.estimator, self.arguments.filled, expression)
 
     def _is_ragged(self, batch: Batch) -> bool:
         return any(_differ_in_shape(batch.column(name)) for name in self.arguments.data)

@@ -14,7 +14,17 @@ import pytest
 from scipy import stats
 
 import glide_estimators as ge
-from pytest_glide import Active, Binary, Custom, Gaussian, InputError, Stream, dataset, evaluate
+from pytest_glide import (
+    Active,
+    Binary,
+    Clustered,
+    Custom,
+    Gaussian,
+    InputError,
+    Stream,
+    dataset,
+    evaluate,
+)
 
 TRIALS = 5
 """The calls that show what an estimator returns, and that it has no memory."""
@@ -333,6 +343,61 @@ def test_steps_before_the_start_are_not_judged_and_later_ones_are():
 def test_bad_requests_are_refused(estimator, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(estimator, Binary(), **options)
+
+
+def test_unknown_arguments_are_all_named_with_a_lambda_to_fill_in():
+    def theirs(Y, Yhat, alpha=0.1, lam=None):
+        return bounds(Y, 1 - alpha)
+
+    with pytest.raises(InputError, match="Unknown arguments 'Y', 'Yhat'") as refusal:
+        cell_of(theirs)
+    wrapper = "lambda <choices>, alpha=0.1: theirs(Y=<choice>, Yhat=<choice>, alpha=alpha)"
+    assert str(refusal.value).endswith(wrapper)
+
+
+def drawing(*names):
+    return Custom(lambda rng: {name: rng.normal(size=5) for name in ("x", *names)}, truth=0)
+
+
+def with_optional(name):
+    return eval(f"lambda x, alpha, {name}=None: (x.min(), x.max())")
+
+
+@pytest.mark.parametrize(
+    ("optional", "drawn"),
+    [("weight", "weights"), ("groups", "group"), ("y_labelled", "y_labeled")],
+)
+def test_a_misspelt_optional_argument_is_refused_until_it_is_bound(optional, drawn):
+    method = with_optional(optional)
+    with pytest.raises(InputError, match=f"{optional} would keep its default.*{drawn} goes unused"):
+        cell_of(method, drawing(drawn))
+    assert cell_of(partial(method, **{optional: None}), drawing(drawn)).errors == 0
+
+
+def test_a_misspelt_optional_argument_is_refused_in_a_built_in_scenario():
+    with pytest.raises(InputError, match="clusters goes unused"):
+        cell_of(lambda y_true, alpha, cluster=None: bounds(y_true), Clustered())
+
+
+@pytest.mark.parametrize(
+    ("optional", "drawn"),
+    [
+        ("y_proxies", "y_proxy"),
+        ("N", "n"),
+        ("x_unlabeled", "y_unlabeled"),
+        ("proxy_unlabeled", "proxy_labeled"),
+        ("n_clusters", "clusters"),
+        ("weighted", "weights"),
+        ("y_proxy_a", "y_proxy_b"),
+    ],
+)
+def test_usual_names_are_no_misspellings_of_each_other(optional, drawn):
+    assert cell_of(with_optional(optional), drawing(drawn)).errors == 0
+
+
+def test_a_value_that_is_used_or_a_shipped_estimator_is_no_misspelling():
+    assert cell_of(lambda x, weights, weight=1: (x.min(), x.max()), drawing("weights")).errors == 0
+    assert cell_of(ge.true_only, drawing("y_true", "count", "bound")).errors == 0
 
 
 def test_numpy_values_serve_as_options():

@@ -1,5 +1,7 @@
 """The level reaches the estimator, and its answer is read as it was meant or not at all."""
 
+import operator
+import re
 import subprocess
 import sys
 from collections import namedtuple
@@ -187,21 +189,77 @@ def test_swapped_bounds_are_not_taken_for_an_estimate_and_its_error():
     assert "standard error" not in cell.finding
 
 
+def pasted(cell, choice, theirs):
+    """The wrapper that is shown, which must not run until its placeholder is filled."""
+    source = cell.trace.partition("as in: ")[2]
+    with pytest.raises(SyntaxError):
+        eval(source)
+    return eval(re.sub("<.*>", choice, source), {"theirs": theirs, "operator": operator})
+
+
 @pytest.mark.parametrize(
-    "convert",
+    ("convert", "said", "choice"),
     [
-        lambda low, high: SimpleNamespace(lcl=low, ucl=high),
-        lambda low, high: {"q_lo": low, "q_hi": high},
-        lambda low, high: ((low + high) / 2, low, high),
+        (lambda low, high: SimpleNamespace(lcl=low, ucl=high), "'lcl', 'ucl'", "'lcl', 'ucl'"),
+        (lambda low, high: {"q_lo": low, "q_hi": high}, "'q_lo', 'q_hi'", "'q_lo', 'q_hi'"),
+        (lambda *ci: {"min": -9, "max": 9, "ci": ci}, "it has 'min', 'max', 'ci'", "'ci'"),
+        (lambda *ci: {"estimate": 0, "ci": ci}, "it has 'estimate', 'ci'", "'ci'"),
+        (lambda low, high: ((low + high) / 2, low, high), "3 values", "1, 2"),
     ],
 )
-def test_the_wrapper_that_is_shown_works(convert):
+def test_the_wrapper_that_is_shown_works_once_filled_in(convert, said, choice):
     def theirs(x, confidence_level):
         return convert(*known_variance(x, confidence_level))
 
     cell = cells(theirs).iloc[0]
     assert cell.verdict == "error"
-    assert widths(eval(cell.trace.partition("as in: ")[2], {"theirs": theirs})) == EXPECTED
+    assert said in cell.finding
+    assert widths(pasted(cell, choice, theirs)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("default", "as_level"), [(95, lambda value: value / 100), (0.05, lambda value: 1 - value)]
+)
+def test_the_wrapper_keeps_the_scale_of_the_level(default, as_level):
+    def theirs(level=default, *, x):
+        return x.mean(), *known_variance(x, as_level(level))
+
+    assert widths(pasted(cells(theirs).iloc[0], "1, 2", theirs)) == EXPECTED
+
+
+def test_the_wrapper_does_not_undo_a_partial():
+    def theirs(x, alpha, robust=False):
+        return 0, 1, 2
+
+    assert "(<your method>(x=x, alpha=alpha))" in cells(partial(theirs, robust=True)).trace[0]
+
+
+@pytest.mark.parametrize(
+    ("check", "result", "wrapper"),
+    [
+        ("size", (2.1, 0.04, 7), "[<position of the p-value>]"),
+        ("size", {"t": 2.1, "prob": 0.04}, "[<key>]"),
+        ("bias", SimpleNamespace(theta=1), ".<attribute>"),
+    ],
+)
+def test_no_wrapper_picks_a_p_value_or_an_estimate(check, result, wrapper):
+    assert cells(lambda x: result, check=check).trace[0].endswith(wrapper)
+
+
+@pytest.mark.parametrize("columns", [[0, 1], ["lower", "upper"]])
+def test_a_fit_with_several_rows_asks_for_a_named_truth(columns):
+    def fit(x):
+        def conf_int(alpha=0.05):
+            rows = [(0, 1), (2, 3), known_variance(x, 1 - alpha)]
+            return pd.DataFrame(rows, ["Intercept", "post", "treated:post"], columns)
+
+        return SimpleNamespace(conf_int=conf_int)
+
+    cell = cells(fit).iloc[0]
+    assert "'post', 'treated:post'. Name the one to check, as in truth={<name>" in cell.finding
+    assert not cell.trace
+    named = Custom(normal, truth={"treated:post": 0}, mean=0)
+    assert widths(fit, scenario=named) == EXPECTED
 
 
 def test_a_named_estimate_and_error_are_refused():

@@ -127,22 +127,6 @@ def entry(result: Any, names: Iterable[str]) -> Any:
     return None
 
 
-def suggested_wrapper(result: Any) -> str:
-    """For the user to look over: their own names for the bounds, where some look like it."""
-    if result is None or isinstance(result, str | bytes | float | int):
-        return ""
-    is_dict = isinstance(result, Mapping)
-    names = [name for name in (result if is_dict else dir(result)) if not str(name).startswith("_")]
-
-    def like(pattern: str, default: str) -> str:
-        found = (name for name in names if re.search(pattern, str(name), re.IGNORECASE))
-        name = next(found, default)
-        return f"[{name!r}]" if is_dict else f".{name}"
-
-    lower, upper = like("lo|lb|lcl|min|left", "lower"), like("up|hi|ub|ucl|max|right", "upper")
-    return f"((r := {{call}}){lower}, r{upper})"
-
-
 class _Parameters(NamedTuple):
     names: tuple[str, ...]
     level: Mapping[str, Scale]

@@ -13,7 +13,7 @@ from ...errors import InputError
 from ...scenarios.base import Array
 from ...scenarios.truth import Truth
 from ..first_calls import MOST_UNSETTLED, FirstCalls
-from . import adapters
+from . import adapters, hints
 from .base import Answer, Unreadable, WrongShape
 from .numbers import as_array, batched, kind, missing, shaped
 from .tables import Labels, Sides, Table, by_coordinate, holds, is_nested, labels_of, row_labels
@@ -71,6 +71,8 @@ class IntervalReader:
             if self.names:
                 labels = labels or labels_of(lower)
             if shape or not (isinstance(lower, float) and isinstance(upper, float)):
+                if not shape and len(rows := labels or labels_of(lower) or []) > 1:
+                    raise hints.several_intervals(f"{len(rows)} intervals in place of one", rows)
                 lower, upper = (self._numbers(side, labels, size) for side in (lower, upper))
         except WrongShape as error:
             raise error.hinted(size, "bound" if self.is_stream else "") from None
@@ -107,28 +109,24 @@ class IntervalReader:
             return Sides(*(getattr(found, key) for key in keys))
         if isinstance(found, tuple | list | Mapping) or hasattr(found, "__array__"):
             return None
-        wrapper = adapters.suggested_wrapper(found)
-        raise Unreadable(f"returns {kind(found)} in place of (lower, upper)", wrapper)
+        raise hints.lacking_bounds(found)
 
     def _sides_by_place(self, found: Any, size: int | None) -> Sides:
         if isinstance(found, (tuple, list)) and not (self.axis or is_nested(found)):
             if len(found) == 2:
                 return Sides(*found)
             if len(found) > 2:
-                raise WrongShape.of(
-                    f"{len(found)} values in place of (lower, upper)", "{call}[-2:]"
-                )
+                raise hints.too_many_values(len(found))
         # The keys of a dict are coordinates, unless they are known to be bounds.
         if isinstance(found, Mapping) and not (self.shape and self.axis):
-            wrapper = adapters.suggested_wrapper(found)
-            raise Unreadable("returns a dict with no 'lower' and 'upper'", wrapper)
+            raise hints.lacking_bounds(found)
         table, shape = Table.of(found, self.names), batched(size, self.shape)
         axis, given = table.named_axis(self.names), table.values.shape
         if axis is None and prod(given) == 2 and prod(shape) == 1:
             axis = given.index(2)
         if not shape and given[1:] == (2,) and prod(given) > 2:
-            wrapper = "np.asarray({call})[1]" if table.columns else "{call}[1]"
-            raise WrongShape.of(f"{given} in place of (lower, upper)", wrapper)
+            labels = table.columns if axis == 0 else table.rows
+            raise hints.several_intervals(f"{given} in place of (lower, upper)", labels)
         lower, upper, labels = table.sides(self.axis if axis is None else axis)
         if labels and self.shape and size is not None:
             # Each label holds the whole batch, so the datasets have come last.

@@ -10,7 +10,8 @@ from ..isolation import breakages
 from . import adapters
 from .base import Answer, Reader, Unreadable, WrongShape
 from .bounds import IntervalReader, interval_in, interval_reader
-from .numbers import as_array, batched, kind, shaped
+from .hints import lacking
+from .numbers import as_array, batched, shaped
 from .tables import by_coordinate, holds, labels_of
 
 __tracebackhide__ = True
@@ -52,7 +53,7 @@ class EstimateReader:
                 f"returns {len(found)} values, and which is the estimate cannot be told. Return "
                 "it alone, or under the name estimate"
             )
-        return (_numbers(found, size, self.shape, "an estimate", "{call}.estimate"),)
+        return (_numbers(found, size, self.shape, "an estimate"),)
 
     def follows_level(self, returned: Any) -> bool:
         return False
@@ -72,7 +73,7 @@ class ValueReader:
 
     def read(self, returned: Any, level: float, size: int | None, truth: Any) -> Answer:
         try:
-            return (_numbers(returned, size, (), "a value", ""),)
+            return (_numbers(returned, size, (), "a value"),)
         except WrongShape as error:
             is_array = size is None and not isinstance(returned, tuple)
             raise WrongShape(str(error), "np.mean({call})" * is_array) from None
@@ -115,12 +116,11 @@ def _named_estimate(result: Any, names: tuple[str, ...]) -> Any:
     return None if holds(labels_of(result), names) else adapters.estimate_in(result)
 
 
-def _numbers(value: Any, size: int | None, shape: tuple[int, ...], what: str, wrapper: str) -> Any:
+def _numbers(value: Any, size: int | None, shape: tuple[int, ...], what: str) -> Any:
     try:
         array = as_array(value)
         if array.dtype.kind not in "bfiu":
-            is_result = not isinstance(value, str | list | tuple | dict | None)
-            raise Unreadable(f"returns {kind(value)} in place of {what}", wrapper * is_result)
+            raise lacking(value, what)
         return shaped(array, batched(size, shape), what)
     except WrongShape as error:
         raise error.hinted(size) from None

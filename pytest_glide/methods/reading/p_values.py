@@ -10,7 +10,8 @@ from ...scenarios.base import Array
 from ..first_calls import FirstCalls
 from .adapters import DECISIONS, P_VALUES, entry
 from .base import Answer, Unreadable, WrongShape
-from .numbers import as_array, batched, kind, shaped
+from .hints import lacking
+from .numbers import as_array, batched, shaped
 
 __tracebackhide__ = True
 
@@ -60,13 +61,13 @@ class PValueReader:
             return held, form
         if isinstance(held, tuple) and len(held) != (self.shape[0] if self.shape else size):
             raise Unreadable(
-                f"returns {len(held)} values, and which is the p-value cannot be told", "{call}[1]"
+                f"returns {len(held)} values, and which is the p-value cannot be told",
+                "{call}[<position of the p-value>]",
             )
         try:
             array = as_array(held)
             if array.dtype.kind not in "bfiu":
-                wrapper = "" if held is None else "{call}.p"
-                raise Unreadable(f"returns {kind(held)} in place of a p-value or a bool", wrapper)
+                raise lacking(held, "a p-value or a bool")
             values = shaped(array, batched(size, self.shape), "an answer")
         except WrongShape as error:
             raise error.hinted(size, "answer" if self.shape else "") from None
