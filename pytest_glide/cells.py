@@ -280,6 +280,11 @@ class Cell(Figures):
         return self.verdict == "inconclusive" and self.ok and not self.known
 
     @property
+    def is_undecided(self) -> bool:
+        """Whether its answers changed, and the run ended before it could tell if that matters."""
+        return self.change == "same" and bool(self.change_note)
+
+    @property
     def is_unfinished_sum(self) -> bool:
         """Some of the listed outcomes say nothing of the rest."""
         return self.basis == "exact" and self.verdict == "inconclusive"
@@ -297,16 +302,7 @@ def datasets_differ(stored: Cell, cell: Cell) -> bool:
 def explain(cells: list[Cell]) -> str:
     """The failure message for the cells of one study."""
     bad = [cell for cell in cells if not cell.ok]
-    said = [
-        line
-        for cell in bad[:3]
-        for line in (
-            cell.finding,
-            cell.cause,
-            cell.change_note if cell.change == "worse" else "",
-            cell.answers_note,
-        )
-    ]
+    said = [line for cell in bad[:3] for line in (*_reasons(cell), cell.answers_note)]
     if len(bad) > 3:
         rest = [f"for {c.coordinate} " * bool(c.coordinate) + f"at {c.setting}" for c in bad[3:]]
         more = f", and in {len(rest) - 10} more cells" if len(rest) > 10 else ""
@@ -318,3 +314,12 @@ def explain(cells: list[Cell]) -> str:
         first.replay and f"Replay: {first.replay}",
     ]
     return "\n".join(dict.fromkeys(filter(None, said)))
+
+
+def _reasons(cell: Cell) -> tuple[str, ...]:
+    """The one that fails the test comes first, since pytest's short summary shows no other."""
+    if cell.change != "worse":
+        return cell.finding, cell.cause
+    if cell.verdict == "error" or not cell.detectable:
+        return cell.finding, cell.cause, cell.change_note
+    return cell.change_note, cell.finding, cell.cause

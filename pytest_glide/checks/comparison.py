@@ -12,6 +12,7 @@ from .pairing import Pairing
 
 MEASURES = 3
 """A cell has at most this many, and they share the false-failure rate."""
+UNDECIDED = "Its answers changed, and the run ended before it could tell whether it is worse."
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,16 @@ class Comparison:
         said = "; ".join(shift.sentence for shift in shifts if shift.sign)
         lead = f"At {cell.setting}, {cell.subject} is {change} than in the stored run"
         caveat = f" {OTHER_DATASETS}" if datasets_differ(old, cell) else ""
+        note = said and f"{lead}: {said}.{caveat}"
+        if change == "same" and pairing and pairing.leaves_undecided(cell):
+            note = UNDECIDED
         known = self.allow_known and change != "worse" and _fails_as_before(old, cell)
         return cell.replace(
             ok=(cell.ok or known) and change != "worse",
             known=known,
             false_failure=cell.false_failure + false_failure * bool(shifts),
             change=change,
-            change_note=said and f"{lead}: {said}.{caveat}",
+            change_note=note,
             detectable={shift.measure: shift.detectable for shift in shifts},
         )
 

@@ -74,6 +74,20 @@ class Pairing:
         rate = shift(new, k, version, risk)
         return Paired(False, rate, self._size_shift(new, k, version, risk))
 
+    def leaves_undecided(self, cell: Cell) -> bool:
+        """Whether answers changed, and the cell's verdict or the bets on that change are open."""
+        version = self._earlier(cell.level)
+        if not (self.reuser.is_reusable and version and self.reuser.shares_datasets(version)):
+            return False
+        if not self._side_by_side(cell.level, version)[2].any():
+            return False
+        if cell.verdict == "inconclusive":
+            return True
+        state, k = self._states.get(cell.level), self.plan.claim.coordinates.index(cell.coordinate)
+        if state is None:
+            return False
+        return not state.summaries or bool(state.rulings[cell.level].is_open[k])
+
     def note(self, cell: Cell) -> str:
         """What has become of its answers since the stored run, or else since its last run."""
         reuser, k = self.reuser, self.plan.claim.coordinates.index(cell.coordinate)
@@ -81,7 +95,7 @@ class Pairing:
             if reuser.asker.method.caller.repeats:
                 return "Its random numbers depend on its batch, so no stored answer is reused."
             return "It cannot repeat itself, so no stored answer is reused. Have it draw from rng."
-        if (version := self._compared.get(cell.level) or reuser.previous) is None:
+        if (version := self._earlier(cell.level)) is None:
             return ""
         if not reuser.shares_datasets(version):
             return "Its datasets have changed, so no stored answer is reused."
@@ -91,6 +105,9 @@ class Pairing:
         lead = f"Its answers changed on {differs.sum():,} of {len(differs):,} datasets"
         how = ", ".join(self._changes(cell, k, new, old))
         return f"{lead}: {how}." if how else f"{lead}."
+
+    def _earlier(self, level: float) -> Version | None:
+        return self._compared.get(level) or self.reuser.previous
 
     def _changes(self, cell: Cell, k: int, new: Scored, old: Scored) -> Iterator[str]:
         after, before = _pairs(new, old, "size", k)

@@ -118,12 +118,14 @@ class Reporter:
     def _run(self) -> Run:
         outcomes, stored = self._ledger.outcomes(), self._stored
         cells = in_order(decode_cells(r for outcome in outcomes.values() for r in outcome.records))
-        redrawn = {c.test for c in cells if (old := stored.match(c)) and datasets_differ(old, c)}
+        pairs = [(old, cell) for cell in cells if (old := stored.match(cell))]
+        redrawn = {cell.test for old, cell in pairs if datasets_differ(old, cell)}
         return replace(
             self._outline(outcomes),
             cells=cells,
             missing_cells=sorted(map(cell_name, stored.missing(cells))),
             other_datasets=sorted(redrawn),
+            open_in_stored=sum(old.verdict == "inconclusive" for old, _ in pairs),
         )
 
     def _supersedes(self, run: Run) -> bool:

@@ -42,6 +42,8 @@ class Run:
     """Why the run did not reach its end, if it was killed or never began."""
     other_datasets: list[str] = field(default_factory=list)
     """Tests whose datasets differ from those of the stored run, under the same seed."""
+    open_in_stored: int = field(default=0, compare=False)
+    """How many cells were compared with one that had no verdict. ``results.json`` omits it."""
 
     @property
     def complete(self) -> bool:

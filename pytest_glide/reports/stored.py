@@ -101,7 +101,8 @@ def _encoded(value: Any) -> Any:
 @cache
 def _run_readers() -> dict[str, Callable[[Any], Any]]:
     kinds = get_type_hints(Run)
-    return {name: _reader(kinds[name]) for name in kinds if name not in ("cells", "provenance")}
+    others = "cells", "provenance", "open_in_stored"
+    return {name: _reader(kinds[name]) for name in kinds if name not in others}
 
 
 @cache

@@ -14,6 +14,7 @@ RANDOM_LABELS = (
     "Empirical and Judge take the labelled rows behind them to be a random sample. If some rows "
     "were more likely to be labelled, such as disputed ones, these figures do not hold for yours."
 )
+UNDECIDED = "changed but undecided"
 
 
 class Failure(NamedTuple):
@@ -90,17 +91,40 @@ def comparison_lines(run: Run) -> list[str]:
     tested = run.tested
     if not run.compared_with:
         return _reuse_lines(tested)
-    changes = Counter(cell.change for cell in tested)
-    counts = ", ".join(f"{changes[name]:,} {name}" for name in ("worse", "better", "same", "new"))
+    changes = Counter(UNDECIDED if cell.is_undecided else cell.change for cell in tested)
+    kinds = ["worse", "better", *[UNDECIDED] * (UNDECIDED in changes), "same", "new"]
+    counts = ", ".join(f"{changes[kind]:,} {kind}" for kind in kinds)
     lines = [f"Against {run.compared_with}: {counts}, {len(run.missing_cells):,} missing."]
-    unmoved = [cell for cell in tested if cell.change != "worse"]
-    seen = {
-        measure: f"{measure} {median(sizes):.1%} (at worst {max(sizes):.1%})"
-        for measure in dict.fromkeys(name for cell in unmoved for name in cell.detectable)
-        if (sizes := [c.detectable[measure] for c in unmoved if measure in c.detectable])
-    }
-    lines += [f"Smallest change it could see: {', '.join(seen.values())}."] if seen else []
+    if seen := _detectable([cell for cell in tested if cell.change != "worse"]):
+        lines.append(f"Smallest change for the worse that it could see: {', '.join(seen)}.")
+    if UNDECIDED in changes:
+        lines.append(
+            "An undecided cell may be worse, although it passes. Read how its answers changed, "
+            "or run it with a larger budget."
+        )
+    if count := run.open_in_stored:
+        lines.append(
+            f"{run.compared_with} has no verdict for {count:,} of these cells, so a comparison "
+            "sees little. Accept a run that has every verdict, never one with a pull request's "
+            "small budget."
+        )
     return [*_reuse_lines(tested), *lines]
+
+
+def _detectable(cells: list[Cell]) -> list[str]:
+    sizes: dict[str, list[float]] = defaultdict(list)
+    for cell in cells:
+        for measure, size in cell.detectable.items():
+            sizes[f"{_worsening(cell, measure)} in {measure}"].append(size)
+    return [f"{what} of {median(s):.1%} (at worst {max(s):.1%})" for what, s in sizes.items()]
+
+
+def _worsening(cell: Cell, measure: str) -> str:
+    """Which way is worse. That is not known of a measure from outside this package."""
+    if measure in ("coverage", "power", "ESS"):
+        return "a fall"
+    is_error = measure == cell.measure and (cell.check == "size" or not cell.has_level)
+    return "a rise" if is_error or measure in (cell.width_name, "delay") else "a change"
 
 
 def _reuse_lines(tested: list[Cell]) -> list[str]:

@@ -1,6 +1,7 @@
 """``--glide-compare``."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,8 +86,12 @@ def test_an_unchanged_method_passes_under_another_seed_and_replaces_the_file(pro
     result = project.run(COMPARE, "--glide-seed=1", report="out")
     result.assert_outcomes(passed=2)
     result.stdout.fnmatch_lines(
-        ["*0 worse, 0 better, 4 same, 0 new, 0 missing.", "Smallest change*width 1.?%*"]
+        [
+            "*0 worse, 0 better, 4 same, 0 new, 0 missing.",
+            "Smallest change for the worse*a fall in coverage of *",
+        ]
     )
+    assert re.search(r"a rise in width of 1\.\d%", " ".join(result.outlines))
     assert project.results()["seed"] == 1
 
 

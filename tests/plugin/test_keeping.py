@@ -138,6 +138,41 @@ def test_a_pull_request_spends_its_budget_and_names_what_changed(spread):
     assert "case=sound" in (spread.path / "out" / "report.md").read_text("utf-8")
 
 
+def test_changed_answers_are_not_called_the_same_until_that_is_decided(project):
+    accept(project, KEEP)
+    write(project, sound=0.7)
+    run = project.run(KEEP, *AGAINST, "--glide-budget=40", report="out")
+    run.assert_outcomes(passed=2)
+    counts = "0 worse, 0 better, 1 changed but undecided, 1 same"
+    run.stdout.fnmatch_lines([f"*{counts}*", "An undecided cell may be worse*"])
+    run.stdout.no_fnmatch_line("*has no verdict*")
+    report = (project.path / "out" / "report.md").read_text("utf-8")
+    assert counts in report
+    assert "a rise in width of" in report
+
+    write(project, sound=1.0001)
+    run = project.run(KEEP, *AGAINST, "-k", "sound")
+    run.stdout.fnmatch_lines(["*0 worse, 0 better, 1 same*"])
+
+
+def test_a_failure_leads_with_what_got_worse(project):
+    accept(project, KEEP)
+    write(project, sound=1.3)
+    run = project.run(KEEP, *AGAINST, "--glide-budget=40", "-vv")
+    run.stdout.fnmatch_lines(["FAILED *At level 0.9, method is worse*width rose by 30.0%*"])
+
+
+def test_the_summary_says_if_the_accepted_run_has_open_cells(project):
+    write(project)
+    project.run("--glide-budget=40", report="out")
+    shutil.copy(project.path / "out" / "results.json", project.path / "accepted.json")
+    run = project.run(*AGAINST, "--glide-budget=40", report="out")
+    said = "accepted.json has no verdict for 2 of these cells"
+    run.stdout.fnmatch_lines([f"{said}*"])
+    assert said in (project.path / "out" / "report.md").read_text("utf-8")
+    assert "open_in_stored" not in project.results()
+
+
 def test_a_small_budget_does_not_replace_the_run_that_it_compares_with(project):
     write(project, short=1.1)
     project.run(report="out").assert_outcomes(passed=2)
