@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # In your own project, install your library and a wheel of pytest-glide, which is not on PyPI.
       - run: pip install ".[test]"
       - name: Fetch the answers of the latest night
         uses: actions/cache/restore@v5

@@ -16,6 +16,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # In your own project, install your library and a wheel of pytest-glide, which is not on PyPI.
       - run: pip install ".[test]"
       - name: Fetch the answers of the latest night
         uses: actions/cache/restore@v5
@@ -24,6 +25,7 @@ jobs:
           key: glide-answers-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: glide-answers-
       - name: Check, and compare with the accepted run
+        # 40 calls catch only a gross fault: a fall in coverage from 90% to 75% takes up to 400.
         # If your methods are quick, leave out the budget: every cell then gets its verdict.
         run: |
           options=(--glide-store=answers --glide-budget=40)
