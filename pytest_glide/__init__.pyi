@@ -1,5 +1,6 @@
 # The one list of public names. Type checkers read it, and so does lazy-loader.
 from .api.answers import load_answers as load_answers
+from .api.evaluate import Interrupted as Interrupted
 from .api.evaluate import dataset as dataset
 from .api.evaluate import evaluate as evaluate
 from .cells import Cell as Cell

@@ -34,9 +34,9 @@ REFUSED = {
     "ess_at_least": NO_CONTROLS,
     "size_check": {"levels"},
     "power_at_least": {"levels", "calibrated", *NO_CONTROLS},
-    "bias_check": {"levels", "calibrated"},
-    "mean_at_most": {"levels"},
-    "calibration_check": {"levels", "calibrated"},
+    "bias_check": {"levels", "calibrated", "guide"},
+    "mean_at_most": {"levels", "guide"},
+    "calibration_check": {"levels", "calibrated", "guide"},
 }
 MODULES = [
     importlib.import_module(found.name)

@@ -34,7 +34,22 @@ if TYPE_CHECKING:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended ``evaluate``. The results that were finished are in ``table``."""
+    """Ctrl-C ended ``evaluate`` after some of its scenarios had finished.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        Their results, as ``evaluate`` would have returned them.
+
+    Examples
+    --------
+    >>> from glide_estimators import ppi
+    >>> from pytest_glide import Binary, Interrupted, evaluate
+    >>> try:
+    ...     table = evaluate(ppi, [Binary(n_labeled=50), Binary()], replications=100)
+    ... except Interrupted as interrupted:
+    ...     table = interrupted.table
+    """
 
     def __init__(self, table: "pd.DataFrame") -> None:
         super().__init__(

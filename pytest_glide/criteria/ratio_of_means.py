@@ -99,9 +99,9 @@ class RatioOfMeans(Criterion):
     def finding(self, cell: Cell, terms: Terms, tallies: Sequence[Tally]) -> Finding:
         assert self.minimum is not None
         ratio, labels = cell.ess_ratio, self.labels
-        worth, needs = f"{ratio:.3g} times its baseline", f"{self.minimum:.3g} times"
+        worth, needs = f"{_times(ratio)} its baseline", _times(self.minimum)
         if isfinite(labels):
-            worth = f"{cell.ess:,.0f} labels, {ratio:.3g} times the {labels:,.0f} it has,"
+            worth = f"{cell.ess:,.0f} labels, {_times(ratio)} the {labels:,.0f} it has,"
             needs = f"{self.minimum * labels:,.0f}"
         excess = (self.minimum / ratio) ** 0.5 - 1 if ratio else inf
         why = f"Its mean {terms.size} is {excess:.1%} more than that allows."
@@ -172,3 +172,8 @@ def _reach(sums: Sums, k: int) -> float:
     if not (paired := _pairs(sums, "sizes", k)).n:
         return nan
     return reach(sums.kept("theirs")[k] - paired.ratio()[0] * sums.kept("ours")[k])
+
+
+def _times(ratio: float) -> str:
+    digits = f"{ratio:.3g}"
+    return f"{'1.00' if digits == '1' else digits} times"

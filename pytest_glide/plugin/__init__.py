@@ -112,7 +112,7 @@ def bias_check(request: pytest.FixtureRequest) -> "BiasCheck":
     """Fail the test unless an estimator's mean error is small beside its spread.
     bias_check(estimator, scenario, *, seed, replications, max_replications, time_budget,
         budget, tolerance, false_failure, detect, false_pass, vectorized, allow_errors, expect,
-        guide, criterion, search, search_settings)
+        criterion, search, search_settings)
     Details: help(pytest_glide.BiasCheck) and help(pytest_glide.evaluate).
     """
     from .fixtures import BiasCheck
@@ -125,7 +125,7 @@ def mean_at_most(request: pytest.FixtureRequest) -> "MeanAtMost":
     """Fail the test unless a mean loss, such as a false discovery rate, is within a limit.
     mean_at_most(loss, scenario, limit, *, bounds, seed, replications, max_replications,
         time_budget, budget, tolerance, false_failure, detect, false_pass, calibrated,
-        vectorized, allow_errors, expect, guide, criterion, search, search_settings)
+        vectorized, allow_errors, expect, criterion, search, search_settings)
     Details: help(pytest_glide.MeanAtMost) and help(pytest_glide.evaluate).
     """
     from .fixtures import MeanAtMost
@@ -138,7 +138,7 @@ def calibration_check(request: pytest.FixtureRequest) -> "CalibrationCheck":
     """Fail the test unless the truth's rank among a sampler's posterior draws is uniform.
     calibration_check(sampler, scenario, *, seed, replications, max_replications, time_budget,
         budget, tolerance, false_failure, detect, false_pass, vectorized, allow_errors, expect,
-        guide, criterion, search, search_settings)
+        criterion, search, search_settings)
     Details: help(pytest_glide.CalibrationCheck) and help(pytest_glide.evaluate).
     """
     from .fixtures import CalibrationCheck

@@ -275,9 +275,9 @@ class BiasCheck(Check):
         **keywords
             As for ``pytest_glide.evaluate``: ``seed``, ``replications``, ``max_replications``,
             ``time_budget``, ``budget``, ``tolerance``, ``false_failure``, ``detect``,
-            ``false_pass``, ``vectorized``, ``allow_errors``, ``expect``, ``guide``,
-            ``criterion``, ``search`` and ``search_settings``. Here ``tolerance`` and ``detect``
-            are in empirical standard errors.
+            ``false_pass``, ``vectorized``, ``allow_errors``, ``expect``, ``criterion``,
+            ``search`` and ``search_settings``. Here ``tolerance`` and ``detect`` are in empirical
+            standard errors.
 
         Returns
         -------
@@ -325,7 +325,7 @@ class MeanAtMost(Check):
             As for ``pytest_glide.evaluate``: ``seed``, ``replications``, ``max_replications``,
             ``time_budget``, ``budget``, ``tolerance``, ``false_failure``, ``detect``,
             ``false_pass``, ``calibrated``, ``vectorized``, ``allow_errors``, ``expect``,
-            ``guide``, ``criterion``, ``search`` and ``search_settings``.
+            ``criterion``, ``search`` and ``search_settings``.
 
         Returns
         -------
@@ -369,9 +369,9 @@ class CalibrationCheck(Check):
         **keywords
             As for ``pytest_glide.evaluate``: ``seed``, ``replications``, ``max_replications``,
             ``time_budget``, ``budget``, ``tolerance``, ``false_failure``, ``detect``,
-            ``false_pass``, ``vectorized``, ``allow_errors``, ``expect``, ``guide``,
-            ``criterion``, ``search`` and ``search_settings``. Here ``tolerance`` and ``detect``
-            are on the probit scale, and are 0.05 and 0.25 by default.
+            ``false_pass``, ``vectorized``, ``allow_errors``, ``expect``, ``criterion``,
+            ``search`` and ``search_settings``. Here ``tolerance`` and ``detect`` are on the probit
+            scale, and are 0.05 and 0.25 by default.
 
         Returns
         -------

@@ -50,7 +50,8 @@ class Sweep:
     @property
     def scenarios(self) -> str:
         fixed = ", ".join(f"{name}={value}" for name, value in self.fixed.items())
-        return f"{self.family}({fixed}){', jointly' * (self.first.claim == 'band')}"
+        name = f"{self.family}({fixed})" if fixed else self.family
+        return name + ", jointly" * (self.first.claim == "band")
 
     @property
     def is_control(self) -> bool:

@@ -138,3 +138,19 @@ def test_progress_is_quiet_at_first_and_then_returns_to_the_line_that_it_left(mo
     assert max(map(len, written)) < 70
     assert any(re.match(r"1,000 of about 2,000 .* left: mymethod {in} S", text) for text in written)
     assert [text for text in written if text][-1].isspace()
+
+
+def test_a_heading_has_no_empty_brackets_and_a_ratio_of_one_has_its_digits(project):
+    project.write("""
+        def draw(rng):
+            return {"x": rng.normal()}
+
+        def test_plain(coverage_check):
+            coverage_check(lambda x: ge.Estimate(x, 1), Custom(draw, truth=0), levels=0.8)
+
+        def test_no_gain(ess_at_least):
+            same = ge.true_only
+            ess_at_least(same, Binary(), ratio=1.5, baseline=same, levels=0.8, vectorized=True)
+    """)
+    lines = project.run().stdout
+    lines.fnmatch_lines(["* 1.00 times the 500 it has*", "* in Custom?draw?"])
