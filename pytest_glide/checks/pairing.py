@@ -68,7 +68,7 @@ class Pairing:
             self._compared[level] = self._version_behind(old, k)
         if (version := self._compared[level]) is None:
             return None
-        if not self._side_by_side(level, version)[2].any():
+        if not self._has_changed(level, version):
             return Paired(is_unchanged=True)
         shift = self._rate_shift if new.has_level else self._mean_shift
         rate = shift(new, k, version, risk)
@@ -79,7 +79,7 @@ class Pairing:
         version = self._earlier(cell.level)
         if not (self.reuser.is_reusable and version and self.reuser.shares_datasets(version)):
             return False
-        if not self._side_by_side(cell.level, version)[2].any():
+        if not self._has_changed(cell.level, version):
             return False
         if cell.verdict == "inconclusive":
             return True
@@ -99,15 +99,20 @@ class Pairing:
             return ""
         if not reuser.shares_datasets(version):
             return "Its datasets have changed, so no stored answer is reused."
-        new, old, differs = self._side_by_side(cell.level, version)
-        if not differs.any():
+        if not self._has_changed(cell.level, version):
             return ""
+        new, old, differs = self._side_by_side(cell.level, version)
         lead = f"Its answers changed on {differs.sum():,} of {len(differs):,} datasets"
         how = ", ".join(self._changes(cell, k, new, old))
         return f"{lead}: {how}." if how else f"{lead}."
 
     def _earlier(self, level: float) -> Version | None:
         return self._compared.get(level) or self.reuser.previous
+
+    def _has_changed(self, level: float, version: Version) -> bool:
+        """The reuser leaves a version as soon as one answer differs from it."""
+        is_followed = version.id == self.reuser.version
+        return not is_followed and bool(self._side_by_side(level, version)[2].any())
 
     def _changes(self, cell: Cell, k: int, new: Scored, old: Scored) -> Iterator[str]:
         after, before = _pairs(new, old, "size", k)

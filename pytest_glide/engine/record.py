@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..methods.answers import Answers, joined
+from ..methods.answers import Answers, Fault, joined
 from ..methods.isolation import reproducible, silenced
 from ..scenarios.base import Array
 from ..scenarios.span import Span
@@ -26,6 +26,10 @@ class Record:
     def __len__(self) -> int:
         return self._starts[-1]
 
+    def copy(self) -> "Record":
+        """It shares the answers themselves, which are never changed."""
+        return Record(self._chunks)
+
     def extend(self, start: int, answers: Answers) -> None:
         """Add those of the answers from ``start`` on that it lacks, unless that leaves a gap."""
         stop = start + answers.replications
@@ -42,6 +46,11 @@ class Record:
 
     def whole(self) -> Answers:
         return self.between(0, len(self))
+
+    def faults(self, stop: int) -> list[Fault]:
+        """Those of the first answers."""
+        faults = (fault for chunk in self._chunks for fault in chunk.faults)
+        return [fault for fault in faults if fault.replication < stop]
 
     def on(self, span: Span) -> Answers:
         """With the truths as the scenario now gives them."""

@@ -25,6 +25,7 @@ import numpy as np
 
 from ..methods.answers import NO_ANSWERS, Answers
 from ..methods.calling import HOPELESS_AFTER
+from ..methods.reading.numbers import missing
 from ..scenarios.span import Span
 from .ask import CarryOn, PartlyAnswered
 from .fingerprint import Observer
@@ -208,6 +209,9 @@ class Reuser(Supply):
             self._leave_version()
         for level, answers in given.items():
             slot = self.slot(level)
+            if not self.asker.method.caller.datasets.truth.is_drawn:
+                # The scenario has it, and a long vector would be kept for every dataset.
+                answers = answers._replace(truth=missing(answers.rows.shape))
             self.record(level).extend(start, answers)
             self.asked[slot] = self.asked.get(slot, 0) + answers.replications
             if self._confirmed(level) == start:
@@ -230,7 +234,7 @@ class Reuser(Supply):
             start = min(self._agreement.probed * count % stored, max(stored - count, 0))
             tries.append((level, start, min(start + count, stored)))
         for level in levels[:1]:
-            faults = self.record(level).first(self.trusted(level)).faults[:PROBED_FAULTS]
+            faults = self.record(level).faults(self.trusted(level))[:PROBED_FAULTS]
             tries += [(level, fault.replication, fault.replication + 1) for fault in faults]
         agrees = all(self._agrees(*each) for each in tries)
         self._must_probe = False
@@ -307,7 +311,7 @@ class Reuser(Supply):
         stored, own = self._records_of(version), self._records
         self.version = version.id
         self._saved = {slot: len(record) for slot, record in stored.items()}
-        self._records = {slot: Record([record.whole()]) for slot, record in stored.items()}
+        self._records = {slot: record.copy() for slot, record in stored.items()}
         for slot, record in own.items():
             self._records.setdefault(slot, Record()).extend(0, record.whole())
 

@@ -8,7 +8,7 @@ import io
 import json
 import sqlite3
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..methods.answers import Answers, Fault
+from ..methods.reading.numbers import missing
+from ..scenarios.datasets import cut
 from .fingerprint import Fingerprint
 
 FILE = "answers.sqlite"
@@ -27,6 +29,8 @@ VERSIONS_KEPT = 3
 """For each user of a series. One that a stored run was compared with is kept besides."""
 CODES_KEPT = 8
 WAIT_SECONDS = 600
+CHUNK_BYTES = 2**24
+"""About the most that one row of ``chunks`` holds. SQLite refuses a value of over a gigabyte."""
 TABLES = [
     "CREATE TABLE versions (id INTEGER PRIMARY KEY AUTOINCREMENT, series TEXT, about TEXT)",
     "CREATE INDEX by_series ON versions (series)",
@@ -136,9 +140,7 @@ class Store:
 
         Returns None, and saves nothing, if another process has changed the version meanwhile.
         """
-        chunks = [
-            (at, start, start + a.replications, _encoded(a)) for at, (start, a) in more.items()
-        ]
+        chunks = [(level, *chunk) for level in more for chunk in _chunks(*more[level])]
         with self._transaction(writes=True) as database:
             if version is None:
                 version = database.execute(
@@ -146,7 +148,7 @@ class Store:
                 ).lastrowid
             ends = "SELECT level, max(stop) FROM chunks WHERE version = ? GROUP BY level"
             lengths = dict(database.execute(ends, [version]).fetchall())
-            if any(lengths.get(level, 0) != start for level, start, _, _ in chunks):
+            if any(lengths.get(level, 0) != start for level, (start, _) in more.items()):
                 return None
             update = "UPDATE versions SET about = ? WHERE id = ?"
             if not database.execute(update, [json.dumps(about), version]).rowcount:
@@ -257,16 +259,21 @@ def _note_use(database: sqlite3.Connection, user: str, version: int | None, comp
         database.execute(unused, [old])
 
 
+def _chunks(start: int, answers: Answers) -> Iterator[tuple[int, int, bytes]]:
+    bytes_each = sum(part[:1].nbytes for part in answers.parts)
+    length = max(1, CHUNK_BYTES // max(bytes_each, 1))
+    for first, last in cut(start, start + answers.replications, length):
+        yield first, last, _encoded(answers.between(first, last))
+
+
 def _encoded(answers: Answers) -> bytes:
     """NumPy's zip format has a checksum, which finds damage that SQLite would not."""
-    parts: Sequence[Any] = answers.parts
-    if any(part.dtype.kind not in "fiub" for part in parts):
+    if any(part.dtype.kind not in "fiub" for part in answers.parts):
         raise InputError("Only numbers can be stored. Have the claim's read return numbers.")
+    truth = answers.truth if answers.truth.dtype.kind in "fiub" else np.zeros(0)
+    # What is NaN throughout, such as a standard error that is never given, takes no room.
+    truth, *parts = (part[:0] if np.isnan(part).all() else part for part in (truth, *answers.parts))
     faults = json.dumps([fault[:4] for fault in answers.faults]).encode()
-    is_stored = (
-        answers.truth.dtype.kind in "fiub" and len(answers.rows) and answers.truth.strides[0]
-    )
-    truth = answers.truth if is_stored else np.zeros(0)
     buffer = io.BytesIO()
     np.savez(buffer, answers.rows, truth, np.frombuffer(faults, np.uint8), *parts)
     return buffer.getvalue()
@@ -276,6 +283,7 @@ def _decoded(numbers: bytes) -> Answers:
     """A truth that is fixed, or is no number, comes back as NaN."""
     with np.load(io.BytesIO(numbers), allow_pickle=False) as arrays:
         rows, truth, faults, *parts = (arrays[f"arr_{k}"] for k in range(len(arrays)))
-    if len(truth) != len(rows):
-        truth = np.full(len(rows), np.nan)
+    truth, *parts = (
+        part if len(part) else missing((len(rows), *part.shape[1:])) for part in (truth, *parts)
+    )
     return Answers(rows, parts, truth, [Fault(*each) for each in json.loads(faults.tobytes())])

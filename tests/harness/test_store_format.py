@@ -6,6 +6,7 @@ It is never to be made again.
 
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +76,35 @@ def test_a_run_can_go_on_with_it(store, tmp_path_factory):
     fill(store)
     fill(fresh := tmp_path_factory.mktemp("fresh"))
     assert load_answers(store).round(9).equals(load_answers(fresh).round(9))
+
+
+def test_long_answers_are_stored_in_pieces_without_the_parts_that_are_missing(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("pytest_glide.engine.store.CHUNK_BYTES", 100_000)
+    scenario = Custom(lambda rng: {"x": rng.normal(size=100)}, truth=[0] * 100)
+
+    def band(x, alpha):
+        return bounds(x, alpha / 100) if x[0] < 2 else 1 / 0
+
+    options = {"joint": True, "levels": 0.9, "replications": 300, "allow_errors": 0.5}
+    plain, first, again = (
+        evaluate(band, scenario, store=store, **options) for store in (None, tmp_path, tmp_path)
+    )
+    figures = ["misses", "errors", "width_mean"]
+    assert plain[figures].equals(first[figures])
+    assert plain[figures].equals(again[figures])
+    assert (plain.errors[0] > 0, again.reused[0]) == (True, 300)
+    with closing(sqlite3.connect(tmp_path / "answers.sqlite")) as database:
+        sizes = [size for (size,) in database.execute("SELECT length(numbers) FROM chunks")]
+    assert max(sizes) < 100_000
+    assert sum(sizes) < 1.1 * (300 * 100 * 2 * 8)
+    table = load_answers(tmp_path)
+    assert table.se.isna().all()
+    assert table.lower.isna().equals(table.error != "")
+
+
+def test_a_vectorized_method_with_a_vector_truth_goes_on_from_its_store(tmp_path):
+    run = partial(evaluate, bounds, Custom(pair, [0, 0], n=1), levels=0.9, vectorized=True)
+    run(replications=100, store=tmp_path)
+    assert run(replications=700, store=tmp_path).misses.equals(run(replications=700).misses)
