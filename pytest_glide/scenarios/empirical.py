@@ -211,7 +211,8 @@ def _read(name: str, values: Any) -> Array:
         if name == "y_proxy" and np.ndim(values) == 2:
             # A table of one proxy is still a table, for estimators that take y_proxies.
             column = column.reshape(len(column), -1)
-        remedy = "It needs complete rows: drop those, for example with DataFrame.dropna()."
+        drop = "It needs complete rows: drop those, for example with DataFrame.dropna()."
+        remedy = inputs.FILL_PROXY if name == "y_proxy" else drop
         inputs.refuse(name, ~np.isfinite(column.T), "is missing or infinite", remedy)
     if column.ndim > 1 + (name == "y_proxy"):
         raise ValueError(f"{name} has shape {column.shape}, and must hold one value per row.")

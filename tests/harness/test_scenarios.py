@@ -334,7 +334,7 @@ def test_a_parameter_named_like_a_result_gets_its_own_column():
         ),
         (
             lambda: Empirical([1, 0], [[1, 1], [0, None]]),
-            "y_proxy is missing or infinite at position 1",
+            "y_proxy is missing or infinite at position 1.*Do not drop them",
         ),
         (lambda: Empirical([1, 0], [1, 0], groups=["a", None]), "groups is missing at position 1"),
         (lambda: Empirical([1, 0], [1]), "unequal lengths"),
