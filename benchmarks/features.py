@@ -1,11 +1,14 @@
 """Each kind of check on small and large inputs: ``python -m benchmarks.features``.
 
-The methods cost next to nothing, so the times are the harness's and the draws'.
+The methods cost next to nothing, so the times are the harness's and the draws'. Words after the
+command select the cases whose names hold them.
 """
 
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -17,7 +20,18 @@ from scipy.stats import binom
 from tabulate import tabulate
 
 import glide_estimators as reference
-from pytest_glide import Binary, Custom, Exact, Gaussian, Stream, evaluate
+from pytest_glide import (
+    Binary,
+    Custom,
+    Exact,
+    Gaussian,
+    Stream,
+    evaluate,
+    grid,
+    performance,
+    plot_performance,
+    simulate,
+)
 
 from .timing import duration
 
@@ -68,6 +82,31 @@ def drifting(steps: int) -> Stream:
     return Stream(quiet, change_at=steps // 2, after={"true_mean": 6})
 
 
+def itself(z: Any) -> Any:
+    return z
+
+
+def share_beyond(z: Any) -> Any:
+    return np.mean(z > 1.5)
+
+
+def from_prior(rng: np.random.Generator, size: int) -> dict[str, Any]:
+    truth = rng.normal(size=size)
+    return {"y": rng.normal(truth), "truth": truth}
+
+
+def posterior(y: Any, rng: np.random.Generator) -> Any:
+    return rng.normal(y / 2, 0.5**0.5, size=(100, len(y)))
+
+
+def shifted(rng: np.random.Generator, shift: int) -> dict[str, Any]:
+    return {"z": rng.normal(shift)}
+
+
+def with_error(z: float) -> dict[str, float]:
+    return {"estimate": z, "se": 1.0}
+
+
 Case = tuple[str, Any, Any, dict[str, Any]]
 CASES: dict[str, tuple[tuple[int, int], Callable[[int], Case]]] = {
     "coordinates": (
@@ -77,6 +116,27 @@ CASES: dict[str, tuple[tuple[int, int], Callable[[int], Case]]] = {
     "coordinates of a band": (
         (2, 10_000),
         lambda n: ("coverage_check", band, Custom(normals, [0] * n, size=n), {"joint": True}),
+    ),
+    "test points, on average": (
+        (5, 20_000),
+        lambda n: (
+            "coverage_check",
+            pointwise,
+            Custom(normals, [0] * n, size=n),
+            {"average": True},
+        ),
+    ),
+    "coordinates of a bias": (
+        (2, 2000),
+        lambda n: ("bias_check", itself, Custom(normals, [0] * n, size=n), {}),
+    ),
+    "values in a loss": (
+        (10, 100_000),
+        lambda n: ("mean_at_most", share_beyond, Custom(normals, size=n), {"limit": 0.1}),
+    ),
+    "coordinates of a posterior": (
+        (2, 200),
+        lambda n: ("calibration_check", posterior, Custom(from_prior, size=n), {}),
     ),
     "labels of a set": (
         (3, 1000),
@@ -99,6 +159,8 @@ CASES: dict[str, tuple[tuple[int, int], Callable[[int], Case]]] = {
         lambda n: ("coverage_check", plain_ppi, Binary(n_labeled=n, n_unlabeled=2 * n), {}),
     ),
 }
+CHECKS: dict[str, Any] = {"bias_check": "bias", "calibration_check": "calibration"}
+"""The checks that ``evaluate`` cannot tell from their keywords."""
 MODULE = """
 import pytest
 from benchmarks.features import CASES
@@ -119,17 +181,42 @@ def through_pytest(name: str, size: int) -> float:
         return perf_counter() - started
 
 
+def timed(work: Callable[[], Any]) -> tuple[Any, str]:
+    started = perf_counter()
+    return work(), duration(perf_counter() - started)
+
+
+def check_row(name: str, size: int) -> list[str]:
+    fixture, method, scenario, options = CASES[name][1](size)
+    run = partial(evaluate, method, scenario, check=CHECKS.get(fixture), **options)
+    table, alone = timed(run)
+    with TemporaryDirectory() as store:
+        _, storing = timed(partial(run, store=store))
+        _, again = timed(partial(run, store=store))
+    count, process = f"{table.replications.max():,}", duration(through_pytest(name, size))
+    return [f"{size:,} {name}", count, alone, storing, again, process]
+
+
+def study_row(settings: int) -> list[str]:
+    scenarios = grid(Custom(shifted, lambda shift: shift, shift=0), shift=range(settings))
+    run = partial(simulate, with_error, scenarios, replications=200)
+    rows, alone = timed(run)
+    with TemporaryDirectory() as store:
+        _, storing = timed(partial(run, store=store))
+        _, again = timed(partial(run, store=store))
+    table, measuring = timed(partial(performance, rows))
+    _, plotting = timed(lambda: plot_performance(table, "bias").savefig(BytesIO()))
+    return [f"{settings:,} settings", f"{len(rows):,}", alone, storing, again, measuring, plotting]
+
+
 def main() -> None:
-    rows = []
-    for name, (sizes, make) in CASES.items():
-        for size in sizes:
-            _, method, scenario, options = make(size)
-            started = perf_counter()
-            count = evaluate(method, scenario, **options).replications.max()
-            times = perf_counter() - started, through_pytest(name, size)
-            rows.append([f"{size:,} {name}", f"{count:,}", *map(duration, times)])
-    headers = ["check", "replications", "evaluate", "pytest, whole process"]
-    print(tabulate(rows, headers, tablefmt="github", disable_numparse=True))
+    show = partial(tabulate, tablefmt="github", disable_numparse=True)
+    wanted, stored = " ".join(sys.argv[1:]), ["with a new store", "again"]
+    checks = [check_row(name, size) for name in CASES if wanted in name for size in CASES[name][0]]
+    print(show(checks, ["check", "replications", "evaluate", *stored, "pytest, whole process"]))
+    if wanted in "settings":
+        studies = [study_row(settings) for settings in (3, 500)]
+        print(show(studies, ["study", "rows", "simulate", *stored, "performance", "plot"]))
 
 
 if __name__ == "__main__":
