@@ -71,7 +71,9 @@ def to_keep(rows: Array, coordinates: int, chances: Array | None) -> slice | Arr
     """Which of a span's rows go into a kept sample, by position."""
     most = max(KEPT_AT_LEAST, min(KEPT, KEPT_IN_ALL // coordinates))
     if chances is None:
-        return slice(np.searchsorted(rows, most))
+        count = np.searchsorted(rows, most)
+        # Positions make a copy. A view of a part would keep the whole span in memory.
+        return slice(None) if count == len(rows) else np.arange(count)
     # Each listed outcome comes as often as a sample of that size would hold it.
     times = np.diff(np.round(most * np.cumsum(chances)), prepend=0).astype(int)[rows]
     return np.random.default_rng(0).permutation(np.repeat(np.arange(len(rows)), times))

@@ -63,6 +63,8 @@ def run(
                     state = _with_guides_fitted(plan, state)
                     scored = _scored(plan, state, supplies, span, own)
                 state = advance(plan, state, scored, is_whole)
+                # Or two spans of answers would be in memory at once.
+                del own, scored
             if not (is_whole or _is_hopeless(plan, state)) or not watch(state.reached) or not span:
                 return _at_a_stop(plan, state)
     return state

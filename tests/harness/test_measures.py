@@ -12,6 +12,7 @@ from scipy import stats
 import glide_estimators as ge
 from pytest_glide import Binary, Custom, Gaussian, Stream, dataset, evaluate
 from pytest_glide.claims.tally import percentile_band
+from pytest_glide.scenarios.datasets import BLOCK_VALUES
 
 
 @given(
@@ -94,7 +95,8 @@ def test_zero_and_infinite_widths_are_counted_and_are_not_errors():
     assert (cell.width_mean, cell.width_low, cell.width_high) == (np.inf, 0, np.inf)
 
 
-def test_a_long_sweep_holds_no_datasets():
+def test_a_long_sweep_holds_no_datasets(monkeypatch):
+    monkeypatch.setattr("pytest_glide.methods.isolation.ALLOCATOR_HINT", 1)
     peaks = []
     for points in (4, 40):
         grid = [Gaussian(correlation=i / 100) for i in range(points)]
@@ -102,7 +104,9 @@ def test_a_long_sweep_holds_no_datasets():
         evaluate(ge.ppi, grid, replications=5, vectorized=True)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.25 * peaks[0]
+    # Each point draws a block of datasets, with a label and a proxy in each row.
+    block = BLOCK_VALUES * 2 * 8
+    assert peaks[1] - peaks[0] < 2 * block
 
 
 def test_paths_are_judged_from_their_start_and_tabulated_by_step():
