@@ -23,6 +23,8 @@ LEADING = [
     *("ess", "errors", "verdict", "expect", "role", "ok", "diagnosis"),
 ]
 COLUMNS = LEADING + [field.name for field in fields(Cell) if field.name not in LEADING]
+TAKEN = frozenset(COLUMNS) - {"correlation", "n_labeled"}
+"""The names that a scenario's parameter cannot have as a column."""
 # Nested values, and text that depends on the folder that the run started in.
 ONLY_IN_JSON = [
     *("parameters", "steps", "intervals", "detectable", "extras", "curve"),
@@ -35,9 +37,12 @@ ONLY_IN_JSON = [
 def as_frame(run: Run) -> pd.DataFrame:
     """One row per cell, and a column for each scenario parameter. It remembers its run."""
     cells = _with_parameters_of_one_type(run.cells)
-    rows = [_parameter_columns(cell) | _shown(encodable(cell)) for cell in cells]
-    names = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
-    frame = pd.DataFrame({name: _column([row.get(name, nan) for row in rows]) for name in names})
+    rows = [_shown(encodable(cell)) for cell in cells]
+    columns = {name: [row[name] for row in rows] for name in COLUMNS}
+    parameters = [_parameter_columns(cell) for cell in cells]
+    for name in dict.fromkeys(name for row in parameters for name in row):
+        columns.setdefault(name, [row.get(name, nan) for row in parameters])
+    frame = pd.DataFrame({name: _column(values) for name, values in columns.items()})
     # As text, it can be stored in any format, and is compared and copied at no cost.
     frame.attrs["run"] = json.dumps(header(run))
     return frame
@@ -145,8 +150,7 @@ def _renumbered(cells: list[Cell]) -> list[Cell]:
 
 def _parameter_columns(cell: Cell) -> dict[str, object]:
     """A parameter that is named like a result, such as ``bias``, becomes ``scenario_bias``."""
-    taken = vars(cell).keys() - {"correlation", "n_labeled"}
-    return {f"scenario_{name}" if name in taken else name: v for name, v in cell.parameters.items()}
+    return {f"scenario_{name}" if name in TAKEN else name: v for name, v in cell.parameters.items()}
 
 
 def _csv(frame: pd.DataFrame) -> str:
