@@ -186,13 +186,17 @@ def timed(work: Callable[[], Any]) -> tuple[Any, str]:
     return work(), duration(perf_counter() - started)
 
 
+def timed_with_store(run: Callable[..., Any]) -> list[str]:
+    """With a new store, and then again with that one."""
+    with TemporaryDirectory() as store:
+        return [timed(partial(run, store=store))[1] for _ in range(2)]
+
+
 def check_row(name: str, size: int) -> list[str]:
     fixture, method, scenario, options = CASES[name][1](size)
     run = partial(evaluate, method, scenario, check=CHECKS.get(fixture), **options)
     table, alone = timed(run)
-    with TemporaryDirectory() as store:
-        _, storing = timed(partial(run, store=store))
-        _, again = timed(partial(run, store=store))
+    storing, again = timed_with_store(run)
     count, process = f"{table.replications.max():,}", duration(through_pytest(name, size))
     return [f"{size:,} {name}", count, alone, storing, again, process]
 
@@ -201,9 +205,7 @@ def study_row(settings: int) -> list[str]:
     scenarios = grid(Custom(shifted, lambda shift: shift, shift=0), shift=range(settings))
     run = partial(simulate, with_error, scenarios, replications=200)
     rows, alone = timed(run)
-    with TemporaryDirectory() as store:
-        _, storing = timed(partial(run, store=store))
-        _, again = timed(partial(run, store=store))
+    storing, again = timed_with_store(run)
     table, measuring = timed(partial(performance, rows))
     _, plotting = timed(lambda: plot_performance(table, "bias").savefig(BytesIO()))
     return [f"{settings:,} settings", f"{len(rows):,}", alone, storing, again, measuring, plotting]

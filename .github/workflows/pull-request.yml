@@ -25,7 +25,7 @@ jobs:
           key: glide-answers-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: glide-answers-
       - name: Check, and compare with the accepted run
-        # 40 calls catch only a gross fault: a fall in coverage from 90% to 75% takes up to 400.
+        # 40 calls catch only a gross fault. The manual's "Slow libraries" says how to choose a budget.
         # If your methods are quick, leave out the budget: every cell then gets its verdict.
         run: |
           options=(--glide-store=answers --glide-budget=40)
